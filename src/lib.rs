@@ -1,0 +1,1 @@
+//! The root package owns `examples/` and the tests that span several crates.

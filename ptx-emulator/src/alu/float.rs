@@ -1,0 +1,238 @@
+//! Correctly rounded floating-point arithmetic.
+//!
+//! The host computes `.f32` and `.f64` to nearest. Every other case goes through software floats.
+
+use std::cmp::Ordering;
+use std::ops::{Add, Div, Mul, Sub};
+
+use rustc_apfloat::ieee::{Double, Quad};
+use rustc_apfloat::{Float, FloatConvert, Round};
+
+use super::float_format::{Clamp, FloatType, Format, with_soft_float};
+use super::modifiers::{Modifiers, Type};
+use super::operation::{Inputs, OperandType, Operation};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Formula {
+    Sum,
+    Difference,
+    Product,
+    MultiplyAdd,
+    Quotient,
+    Reciprocal,
+    SquareRoot,
+}
+
+impl Formula {
+    fn operands(self) -> usize {
+        match self {
+            Self::Reciprocal | Self::SquareRoot => 1,
+            Self::Sum | Self::Difference | Self::Product | Self::Quotient => 2,
+            Self::MultiplyAdd => 3,
+        }
+    }
+}
+
+pub(super) fn decode(name: &str, ty: FloatType, modifiers: &mut Modifiers) -> Option<Operation> {
+    use Formula::*;
+    let format = ty.format;
+    let full_size = matches!(ty.operand(), OperandType::F32 | OperandType::F64);
+    let formula = match name {
+        _ if !format.has_arithmetic() => return None,
+        "add" => Sum,
+        "sub" => Difference,
+        "mul" => Product,
+        "fma" => MultiplyAdd,
+        "mad" if full_size => MultiplyAdd,
+        "div" if full_size => Quotient,
+        "rcp" if full_size => Reciprocal,
+        "sqrt" if full_size => SquareRoot,
+        _ => return None,
+    };
+    let rounding = match modifiers.take_rounding() {
+        None if matches!(formula, Sum | Difference | Product) => Round::NearestTiesToEven,
+        Some(rounding) if format.bits() > 16 || rounding == Round::NearestTiesToEven => rounding,
+        _ => return None,
+    };
+    let flush = format.has_flush() && modifiers.take("ftz");
+    let clamp = match formula {
+        Quotient | Reciprocal | SquareRoot => Clamp::None,
+        _ if format.has_flush() && modifiers.take("sat") => Clamp::Unit,
+        MultiplyAdd if format.bits() == 16 && modifiers.take("relu") => Clamp::Rectify,
+        _ => Clamp::None,
+    };
+    let arithmetic = Arithmetic {
+        formula,
+        format,
+        rounding,
+        flush,
+        clamp,
+    };
+    if let Some(narrow) = modifiers.take_type() {
+        return mixed_precision(arithmetic, ty, narrow);
+    }
+    let sources = &[ty.operand(); 3][..formula.operands()];
+    let plain = full_size && rounding == Round::NearestTiesToEven && clamp == Clamp::None;
+    Some(match format {
+        Format::F64 if plain => on_host::<f64, false>(formula, sources),
+        Format::F32 if plain && flush => on_host::<f32, true>(formula, sources),
+        Format::F32 if plain => on_host::<f32, false>(formula, sources),
+        _ => Operation::costly(sources, move |inputs| {
+            ty.map(inputs, |inputs| arithmetic.in_software(inputs))
+        }),
+    })
+}
+
+/// `add.f32.f16` and the like: every operand but the last is narrow.
+fn mixed_precision(arithmetic: Arithmetic, ty: FloatType, narrow: Type) -> Option<Operation> {
+    let Type::Float(FloatType {
+        format: narrow @ (Format::F16 | Format::BF16),
+        pair: false,
+    }) = narrow
+    else {
+        return None;
+    };
+    let sources: &[_] = match arithmetic.formula {
+        _ if ty.operand() != OperandType::F32 || arithmetic.flush => return None,
+        Formula::Sum | Formula::Difference => &[OperandType::Half, OperandType::F32],
+        Formula::MultiplyAdd => &[OperandType::Half, OperandType::Half, OperandType::F32],
+        _ => return None,
+    };
+    Some(Operation::costly(sources, move |mut inputs| {
+        for input in &mut inputs[..sources.len() - 1] {
+            *input = Format::F32.nearest(narrow.value(*input));
+        }
+        arithmetic.in_software(inputs)
+    }))
+}
+
+#[derive(Clone, Copy)]
+struct Arithmetic {
+    formula: Formula,
+    format: Format,
+    rounding: Round,
+    flush: bool,
+    clamp: Clamp,
+}
+
+impl Arithmetic {
+    fn in_software(self, inputs: Inputs) -> u64 {
+        let Self {
+            formula,
+            format,
+            flush,
+            ..
+        } = self;
+        let inputs = inputs.map(|lane| format.read(lane, flush));
+        let number = with_soft_float!(format, Soft => self.evaluate::<Soft>(inputs));
+        let result = number.unwrap_or_else(|| format.nan(&inputs[..formula.operands()]));
+        self.clamp.apply(format, format.read(result, flush))
+    }
+
+    /// The result, unless it is NaN.
+    fn evaluate<Soft: Float>(self, inputs: Inputs) -> Option<u64> {
+        let operand = |index: usize| Soft::from_bits(inputs[index].into());
+        let (a, rounding) = (operand(0), self.rounding);
+        let result = match self.formula {
+            Formula::Sum => a.add_r(operand(1), rounding),
+            Formula::Difference => a.sub_r(operand(1), rounding),
+            Formula::Product => a.mul_r(operand(1), rounding),
+            Formula::MultiplyAdd => a.mul_add_r(operand(1), operand(2), rounding),
+            Formula::Quotient => a.div_r(operand(1), rounding),
+            Formula::Reciprocal => Soft::from_u128(1).value.div_r(a, rounding),
+            Formula::SquareRoot => return square_root(self.format, inputs[0], rounding),
+        };
+        (!result.value.is_nan()).then(|| result.value.to_bits() as u64)
+    }
+}
+
+/// The nearest root, moved by one step if its exact square shows it to be on the wrong side.
+fn square_root(format: Format, bits: u64, rounding: Round) -> Option<u64> {
+    let exact = |bits| -> Quad {
+        Double::from_bits(format.widen(bits).into())
+            .convert(&mut false)
+            .value
+    };
+    let root = format.nearest(format.value(bits).sqrt());
+    let square = (exact(root) * exact(root)).value;
+    Some(match (square.partial_cmp(&exact(bits))?, rounding) {
+        (Ordering::Less, Round::TowardPositive) => root + 1,
+        (Ordering::Greater, Round::TowardNegative | Round::TowardZero) => root - 1,
+        _ => root,
+    })
+}
+
+fn on_host<T: HostFloat, const FLUSH: bool>(
+    formula: Formula,
+    sources: &[OperandType],
+) -> Operation {
+    match formula {
+        Formula::Sum => host_loop::<T, FLUSH>(sources, |a, b, _| a + b),
+        Formula::Difference => host_loop::<T, FLUSH>(sources, |a, b, _| a - b),
+        Formula::Product => host_loop::<T, FLUSH>(sources, |a, b, _| a * b),
+        Formula::MultiplyAdd => host_loop::<T, FLUSH>(sources, T::multiply_add),
+        Formula::Quotient => host_loop::<T, FLUSH>(sources, |a, b, _| a / b),
+        Formula::Reciprocal => host_loop::<T, FLUSH>(sources, |a, _, _| T::from(1.0) / a),
+        Formula::SquareRoot => host_loop::<T, FLUSH>(sources, |a, _, _| a.square_root()),
+    }
+}
+
+fn host_loop<T: HostFloat, const FLUSH: bool>(
+    sources: &[OperandType],
+    function: impl Fn(T, T, T) -> T + Send + Sync + 'static,
+) -> Operation {
+    let operands = sources.len();
+    Operation::cheap(sources, move |inputs| {
+        let operand = |index: usize| T::from_lane(T::FORMAT.read(inputs[index], FLUSH));
+        let result = function(operand(0), operand(1), operand(2));
+        T::FORMAT.read(result.to_lane(|| T::FORMAT.nan(&inputs[..operands])), FLUSH)
+    })
+}
+
+trait HostFloat:
+    Copy
+    + From<f32>
+    + Add<Output = Self>
+    + Sub<Output = Self>
+    + Mul<Output = Self>
+    + Div<Output = Self>
+    + 'static
+{
+    const FORMAT: Format;
+    fn from_lane(lane: u64) -> Self;
+    fn to_lane(self, nan: impl FnOnce() -> u64) -> u64;
+    fn multiply_add(self, factor: Self, addend: Self) -> Self;
+    fn square_root(self) -> Self;
+}
+
+macro_rules! host_float {
+    ($float:ident, $bits:ident, $format:ident, $fma:ident) => {
+        impl HostFloat for $float {
+            const FORMAT: Format = Format::$format;
+
+            fn from_lane(lane: u64) -> Self {
+                Self::from_bits(lane as $bits)
+            }
+
+            fn to_lane(self, nan: impl FnOnce() -> u64) -> u64 {
+                if self.is_nan() {
+                    nan() as $bits
+                } else {
+                    self.to_bits()
+                }
+                .into()
+            }
+
+            fn multiply_add(self, factor: Self, addend: Self) -> Self {
+                libm::$fma(self, factor, addend)
+            }
+
+            fn square_root(self) -> Self {
+                self.sqrt()
+            }
+        }
+    };
+}
+
+host_float!(f32, u32, F32, fmaf);
+host_float!(f64, u64, F64, fma);

@@ -1,0 +1,137 @@
+//! A decoded instruction, and the loops that run it over a warp.
+
+use std::fmt;
+
+/// One register of every thread in a warp.
+pub(crate) type Lanes = [u64; 32];
+
+/// One thread's source operands. Those past the operation's own count hold anything.
+pub(super) type Inputs = [u64; 4];
+
+/// What a source operand holds, which decides how an immediate is encoded.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum OperandType {
+    Predicate,
+    Integer,
+    F32,
+    F64,
+    /// A narrower float or a pair of floats, for which PTX has no literals.
+    Half,
+    /// The thread's carry flag. It comes last, and is not written in the PTX.
+    Carry,
+}
+
+/// Where an operation's second result goes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Second {
+    /// The thread's carry flag.
+    Carry,
+    /// The `q` of `setp p|q`.
+    Predicate,
+}
+
+/// A pure function from up to four registers to one.
+pub(crate) struct Operation {
+    sources: Box<[OperandType]>,
+    function: Box<dyn Function>,
+    second: Option<(Second, Box<Operation>)>,
+}
+
+impl Operation {
+    /// An operation so cheap that a straight loop over all lanes beats testing the mask.
+    pub(super) fn cheap(
+        sources: &[OperandType],
+        function: impl Fn(Inputs) -> u64 + Send + Sync + 'static,
+    ) -> Self {
+        Self::new(sources, Box::new(EveryLane(function)))
+    }
+
+    /// An operation that is worth skipping in inactive lanes.
+    pub(super) fn costly(
+        sources: &[OperandType],
+        function: impl Fn(Inputs) -> u64 + Send + Sync + 'static,
+    ) -> Self {
+        Self::new(sources, Box::new(ActiveLanes(function)))
+    }
+
+    fn new(sources: &[OperandType], function: Box<dyn Function>) -> Self {
+        Self {
+            sources: sources.into(),
+            function,
+            second: None,
+        }
+    }
+
+    pub(super) fn with_second(mut self, place: Second, operation: Self) -> Self {
+        self.second = Some((place, Box::new(operation)));
+        self
+    }
+
+    /// The source operands, in the order in which they are written.
+    pub(crate) fn sources(&self) -> &[OperandType] {
+        &self.sources
+    }
+
+    /// A second result of the same sources.
+    pub(crate) fn second(&self) -> Option<(Second, &Self)> {
+        self.second
+            .as_ref()
+            .map(|(place, operation)| (*place, &**operation))
+    }
+
+    /// Computes the lanes in `active`. The other lanes of `result` may be overwritten.
+    pub(crate) fn apply(&self, sources: [&Lanes; 4], active: u32, result: &mut Lanes) {
+        let [a, b, c, d] = sources;
+        self.function.warp(a, b, c, d, active, result);
+    }
+
+    /// Computes one thread's result.
+    pub(crate) fn apply_one(&self, sources: [u64; 4]) -> u64 {
+        self.function.thread(sources)
+    }
+}
+
+impl fmt::Debug for Operation {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Operation")
+            .field("sources", &self.sources)
+            .finish_non_exhaustive()
+    }
+}
+
+trait Function: Send + Sync {
+    fn thread(&self, inputs: Inputs) -> u64;
+
+    /// Separate references tell the optimiser that nothing aliases `result`, so it vectorises.
+    fn warp(&self, a: &Lanes, b: &Lanes, c: &Lanes, d: &Lanes, active: u32, result: &mut Lanes);
+}
+
+struct EveryLane<F>(F);
+
+impl<F: Fn(Inputs) -> u64 + Send + Sync> Function for EveryLane<F> {
+    fn thread(&self, inputs: Inputs) -> u64 {
+        self.0(inputs)
+    }
+
+    fn warp(&self, a: &Lanes, b: &Lanes, c: &Lanes, d: &Lanes, _: u32, result: &mut Lanes) {
+        for (lane, result) in result.iter_mut().enumerate() {
+            *result = self.0([a[lane], b[lane], c[lane], d[lane]]);
+        }
+    }
+}
+
+struct ActiveLanes<F>(F);
+
+impl<F: Fn(Inputs) -> u64 + Send + Sync> Function for ActiveLanes<F> {
+    fn thread(&self, inputs: Inputs) -> u64 {
+        self.0(inputs)
+    }
+
+    fn warp(&self, a: &Lanes, b: &Lanes, c: &Lanes, d: &Lanes, active: u32, result: &mut Lanes) {
+        for (lane, result) in result.iter_mut().enumerate() {
+            if active >> lane & 1 == 1 {
+                *result = self.0([a[lane], b[lane], c[lane], d[lane]]);
+            }
+        }
+    }
+}

@@ -1,15 +1,42 @@
 //! Reads the kernels of a PTX file, cubin or fatbin, and recovers their types.
+//!
+//! ```
+//! let interface = ptx_reader::read(b"
+//!     .version 7.0
+//!     .target sm_75
+//!     .visible .entry twice(.param .u64 value) {
+//!         .reg .u64 %address;
+//!         .reg .f32 %x;
+//!         ld.param.u64 %address, [value];
+//!         ld.f32 %x, [%address];
+//!         add.f32 %x, %x, %x;
+//!         st.f32 [%address], %x;
+//!     }
+//! ")?;
+//! assert_eq!(interface.kernels[0].params[0].rust_type(), "*mut f32");
+//! # Ok::<(), ptx_reader::Error>(())
+//! ```
 
 #![forbid(unsafe_code)]
 
 mod cpp_words;
+mod describe;
+mod encoding;
+mod error;
 mod fit;
+mod format;
 mod interface;
+mod layout;
+mod mangled;
 mod nearest;
 mod rust_names;
+pub mod syntax;
 mod target;
+mod text;
 mod types;
 
+pub use encoding::clean_ptx;
+pub use error::{Error, Location};
 pub use fit::{Claim, Misfit};
 pub use interface::{
     Demangled, Format, Function, Interface, Kernel, LaunchBounds, Linkage, Param, Space, Storage,
@@ -19,3 +46,31 @@ pub use nearest::nearest;
 pub use rust_names::RustNames;
 pub use target::{Target, Version};
 pub use types::{Evidence, ParamType, Pointer, Scalar};
+
+/// The size of the largest file that is read: 1 GiB.
+pub const MAX_FILE_SIZE: usize = 1 << 30;
+
+/// How deep braces and parentheses may nest.
+const MAX_NESTING: usize = 1024;
+
+/// Reads a module's interface, telling its format by its content.
+///
+/// # Errors
+///
+/// The bytes are in no known format, are malformed, or pass a limit.
+pub fn read(file: &[u8]) -> Result<Interface, Error> {
+    check_size(file)?;
+    match Format::of(file) {
+        Format::Ptx => text::read(file),
+        Format::Cubin | Format::Fatbin => Err(Error::new(
+            "reading a cubin or fatbin needs the `binary` feature",
+        )),
+    }
+}
+
+fn check_size(file: &[u8]) -> Result<(), Error> {
+    if file.len() > MAX_FILE_SIZE {
+        return Err(Error::new("the file is larger than the limit of 1 GiB"));
+    }
+    Ok(())
+}

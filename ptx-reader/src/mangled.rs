@@ -1,0 +1,169 @@
+//! Types from Itanium-mangled C++ names.
+
+use cpp_demangle::{DemangleOptions, ParseOptions, Symbol};
+
+use crate::{Demangled, Evidence, Kernel, Param, ParamType, Pointer, Scalar, Storage};
+
+/// A longer symbol is left as it is.
+const MAX_MANGLED_LEN: usize = 4096;
+/// How many times longer than its symbol a demangled name may be.
+const MAX_EXPANSION: usize = 64;
+
+/// Demangles a kernel's symbol, and types its parameters if the name agrees with all of them.
+pub(crate) fn apply(kernel: &mut Kernel) {
+    kernel.demangled = demangle(&kernel.symbol);
+    let Some(demangled) = &kernel.demangled else {
+        return;
+    };
+    // Numba mangles an array as one argument and passes it as seven.
+    if demangled.params.len() != kernel.params.len() {
+        return;
+    }
+    let pairs = demangled.params.iter().zip(&kernel.params);
+    let types: Option<Vec<_>> = pairs
+        .map(|(spelling, param)| refine(param, spelling))
+        .collect();
+    for (param, ty) in kernel.params.iter_mut().zip(types.into_iter().flatten()) {
+        param.ty = ty;
+    }
+}
+
+pub(crate) fn demangle(symbol: &str) -> Option<Demangled> {
+    let mangled = without_linkage_prefix(symbol);
+    if !mangled.starts_with("_Z") || mangled.len() > MAX_MANGLED_LEN {
+        return None;
+    }
+    let parsed = Symbol::new_with_options(mangled, &ParseOptions::default()).ok()?;
+    let mut output = Bounded {
+        text: String::new(),
+        limit: mangled.len() * MAX_EXPANSION,
+    };
+    let options = DemangleOptions::new().no_return_type();
+    parsed.structured_demangle(&mut output, &options).ok()?;
+    Some(split_signature(&output.text))
+}
+
+/// Under `-rdc`, nvcc makes a `static` kernel unique as `__nv_static_N__` and N more characters.
+fn without_linkage_prefix(symbol: &str) -> &str {
+    let strip = || {
+        let (length, rest) = symbol.strip_prefix("__nv_static_")?.split_once('_')?;
+        rest.get(length.parse::<usize>().ok()?..)?.strip_prefix('_')
+    };
+    strip().unwrap_or(symbol)
+}
+
+/// Substitutions let a short symbol spell an exponentially long name, so the output is capped.
+struct Bounded {
+    text: String,
+    limit: usize,
+}
+
+impl cpp_demangle::DemangleWrite for Bounded {
+    fn write_string(&mut self, text: &str) -> std::fmt::Result {
+        if self.text.len() + text.len() > self.limit {
+            return Err(std::fmt::Error);
+        }
+        self.text.push_str(text);
+        Ok(())
+    }
+}
+
+/// Splits `name(a, b<c, d>)` at its last parentheses, and those at their own commas.
+fn split_signature(text: &str) -> Demangled {
+    let bytes = text.as_bytes();
+    let mut params = Vec::new();
+    if let [.., b')'] = bytes {
+        let (mut end, mut position, mut depth) = (bytes.len() - 1, bytes.len() - 1, 0);
+        while position > 0 {
+            position -= 1;
+            match bytes[position] {
+                b')' | b'>' => depth += 1,
+                b'(' | b'<' if depth > 0 => depth -= 1,
+                separator @ (b'(' | b',') if depth == 0 => {
+                    // An empty pack leaves an empty place.
+                    let param = text[position + 1..end].trim_ascii();
+                    params.extend((!param.is_empty()).then(|| param.to_owned()));
+                    end = position;
+                    if separator == b'(' {
+                        params.reverse();
+                        let name = text[..position].to_owned();
+                        return Demangled { name, params };
+                    }
+                }
+                _ => {}
+            }
+        }
+    }
+    Demangled {
+        name: text.to_owned(),
+        params: Vec::new(),
+    }
+}
+
+/// The type of a parameter that C++ spells this way, or `None` if it cannot be spelled so.
+fn refine(param: &Param, spelling: &str) -> Option<ParamType> {
+    let (ty, _) = unqualified(spelling);
+    if let Some(pointee) = ty.strip_suffix(['*', '&']) {
+        let (element, is_const) = unqualified(pointee.trim_end_matches('&'));
+        return pointer(param, is_const, scalar(element, 8));
+    }
+    if let Some((element, suffix)) = ty.split_once(" (*) [")
+        && !suffix.ends_with('>')
+    {
+        return pointer(param, unqualified(element).1, None);
+    }
+    match (scalar(ty, param.size), param.storage) {
+        (Some(scalar), _) if scalar.size() != param.size => None,
+        (Some(Scalar::F32 | Scalar::F64), Storage::Integer | Storage::Array) => None,
+        (Some(scalar), Storage::Float) if !scalar.is_float() => None,
+        (Some(scalar), _) => Some(ParamType::Scalar(scalar, Evidence::MangledName)),
+        // Plain `char` is signed on x86 and unsigned on Arm.
+        (None, _) if ty == "char" => (param.size == 1).then_some(ParamType::Integer),
+        // An enum, a struct, or a type that depends on a template: the name shows nothing.
+        (None, _) => Some(param.ty.clone()),
+    }
+}
+
+fn pointer(param: &Param, is_const: bool, element: Option<Scalar>) -> Option<ParamType> {
+    let fits = param.size == 8 && !matches!(param.storage, Storage::Float | Storage::Array);
+    fits.then_some(ParamType::Pointer(Pointer {
+        evidence: Evidence::MangledName,
+        written: None,
+        declared_const: Some(is_const),
+        element: element.map(|scalar| (scalar, Evidence::MangledName)),
+    }))
+}
+
+/// A type without its outermost qualifiers, and whether `const` was among them.
+fn unqualified(mut ty: &str) -> (&str, bool) {
+    let mut is_const = false;
+    while let Some((rest, qualifier @ ("const" | "volatile" | "restrict"))) = ty.rsplit_once(' ') {
+        is_const |= qualifier == "const";
+        ty = rest;
+    }
+    (ty, is_const)
+}
+
+/// The scalar of this C++ name. A `long` has `long_size` bytes: 4 on Windows and 8 elsewhere.
+fn scalar(name: &str, long_size: u32) -> Option<Scalar> {
+    Some(match name {
+        "float" => Scalar::F32,
+        "double" => Scalar::F64,
+        "int" => Scalar::I32,
+        "unsigned int" | "char32_t" => Scalar::U32,
+        "short" => Scalar::I16,
+        "unsigned short" | "char16_t" => Scalar::U16,
+        "signed char" => Scalar::I8,
+        "unsigned char" | "char8_t" => Scalar::U8,
+        "long" if long_size == 4 => Scalar::I32,
+        "unsigned long" if long_size == 4 => Scalar::U32,
+        "long" | "long long" => Scalar::I64,
+        "unsigned long" | "unsigned long long" => Scalar::U64,
+        "__int128" => Scalar::I128,
+        "unsigned __int128" => Scalar::U128,
+        "bool" => Scalar::Bool,
+        "__half" | "half" | "_Float16" => Scalar::F16,
+        "__nv_bfloat16" | "std::bfloat16_t" => Scalar::Bf16,
+        _ => return None,
+    })
+}

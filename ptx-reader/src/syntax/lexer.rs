@@ -1,0 +1,279 @@
+//! Splits PTX into tokens.
+//!
+//! The macro runs this unoptimised, where every call costs as much as several bytes of input. So the
+//! loops are plain, a [`Lexeme`] is a pair of offsets, and a fault is a kind of token.
+
+use crate::MAX_NESTING;
+
+/// The class of a token.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum TokenKind {
+    /// A name or an opcode, with its dotted suffixes: `%r1`, `%tid.x`, `ld.shared::cta.f32`.
+    Word,
+    /// A dot and one name: `.param`.
+    Directive,
+    /// An integer or float literal, without a sign.
+    Number,
+    /// A string, with its quotes.
+    String,
+    /// Any other printable character.
+    Punctuation(u8),
+    /// Text that is no token. [`parse`](super::parse) refuses a file that has any.
+    Invalid,
+    /// The end of the text.
+    End,
+}
+
+/// A token and its text.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Token<'a> {
+    /// Its class.
+    pub kind: TokenKind,
+    /// Its text. For a string that is not UTF-8, this is empty.
+    pub text: &'a str,
+}
+
+/// The tokens of a stretch of PTX.
+#[derive(Clone, Debug)]
+pub struct Tokens<'a>(pub(super) Lexer<'a>);
+
+impl<'a> Iterator for Tokens<'a> {
+    type Item = Token<'a>;
+
+    fn next(&mut self) -> Option<Token<'a>> {
+        let lexeme = self.0.current;
+        self.0.advance();
+        (lexeme.kind != TokenKind::End).then(|| self.0.token(lexeme))
+    }
+}
+
+/// A token by its place in the source.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Lexeme {
+    pub(crate) kind: TokenKind,
+    pub(crate) line: u32,
+    pub(crate) start: usize,
+    pub(crate) end: usize,
+}
+
+/// A cursor that rests on one token at a time.
+#[derive(Clone, Debug)]
+pub(crate) struct Lexer<'a> {
+    pub(crate) source: &'a [u8],
+    pub(crate) current: Lexeme,
+    limit: usize,
+}
+
+const fn byte_set(members: &[u8], alphanumeric: bool) -> [bool; 256] {
+    let mut set = [false; 256];
+    let mut index = 0;
+    while index < 256 {
+        set[index] = alphanumeric && (index as u8).is_ascii_alphanumeric();
+        index += 1;
+    }
+    index = 0;
+    while index < members.len() {
+        set[members[index] as usize] = true;
+        index += 1;
+    }
+    set
+}
+
+static IN_NAME: [bool; 256] = byte_set(b"_$", true);
+static IN_WORD: [bool; 256] = byte_set(b"_$.", true);
+/// Bytes that can neither close a block, hide a brace, start a line nor be a fault.
+static INERT: [bool; 256] = byte_set(b" \t\r_$%.,;:[]()<>+-*&|^~!?=@", true);
+
+impl<'a> Lexer<'a> {
+    /// A cursor on the first token of `source[start..limit]`, where `start` lies on `line`.
+    pub(super) fn new(source: &'a [u8], start: usize, limit: usize, line: u32) -> Self {
+        let current = Lexeme {
+            kind: TokenKind::End,
+            line,
+            start,
+            end: start,
+        };
+        let mut lexer = Self {
+            source,
+            current,
+            limit,
+        };
+        lexer.advance();
+        lexer
+    }
+
+    /// A cursor on `first` that ends before the current token.
+    pub(super) fn since(&self, first: Lexeme) -> Self {
+        Self::new(self.source, first.start, self.current.start, first.line)
+    }
+
+    pub(crate) fn text(&self, lexeme: Lexeme) -> &'a str {
+        str::from_utf8(&self.source[lexeme.start..lexeme.end]).unwrap_or_default()
+    }
+
+    pub(crate) fn token(&self, lexeme: Lexeme) -> Token<'a> {
+        Token {
+            kind: lexeme.kind,
+            text: self.text(lexeme),
+        }
+    }
+
+    /// Moves to the next token.
+    pub(crate) fn advance(&mut self) {
+        let (source, limit) = (self.source, self.limit);
+        let mut start = self.current.end;
+        let mut end;
+        let kind = loop {
+            if start >= limit {
+                end = start;
+                break TokenKind::End;
+            }
+            let first = source[start];
+            end = start + 1;
+            match first {
+                b' ' | b'\t' | b'\r' | 0x0b | 0x0c => {}
+                b'\n' => self.current.line += 1,
+                b',' | b';' | b'[' | b']' => break TokenKind::Punctuation(first),
+                b'%' | b'a'..=b'z' | b'$' | b'_' | b'A'..=b'Z' => {
+                    while end < limit && IN_WORD[source[end] as usize] {
+                        end += 1;
+                    }
+                    if end < limit && source[end] == b':' {
+                        end = self.end_of_qualifiers(end, &IN_WORD);
+                    }
+                    if first == b'%' && end == start + 1 {
+                        break TokenKind::Punctuation(first);
+                    }
+                    break TokenKind::Word;
+                }
+                b'0'..=b'9' => {
+                    end = self.end_of_number(start);
+                    break TokenKind::Number;
+                }
+                b'.' => {
+                    end = self.end_of_qualifiers(self.end_of(end, &IN_NAME), &IN_NAME);
+                    break TokenKind::Directive;
+                }
+                b'"' => {
+                    // A string has no escapes.
+                    end = self.find(end, b'"');
+                    if self.byte(end) != b'"' {
+                        break TokenKind::Invalid;
+                    }
+                    end += 1;
+                    break TokenKind::String;
+                }
+                b'/' if self.byte(end) == b'/' => end = self.find(end, b'\n'),
+                b'/' if self.byte(end) == b'*' => match self.skip_block_comment(end + 1) {
+                    Some(after) => end = after,
+                    None => break TokenKind::Invalid,
+                },
+                b'#' if self.is_line_marker(end) => end = self.find(end, b'\n'),
+                b'!'..=b'~' if first != b'#' => break TokenKind::Punctuation(first),
+                _ => break TokenKind::Invalid,
+            }
+            start = end;
+        };
+        self.current.kind = kind;
+        self.current.start = start;
+        self.current.end = end;
+    }
+
+    /// From a `{`, moves to its `}`; or else to the end, an invalid token or a `{` nested too deep.
+    pub(super) fn skip_block(&mut self) {
+        let (source, limit) = (self.source, self.limit);
+        let mut depth = 1;
+        loop {
+            let mut position = self.current.end;
+            while position < limit {
+                if !INERT[source[position] as usize] {
+                    if source[position] != b'\n' {
+                        break;
+                    }
+                    self.current.line += 1;
+                }
+                position += 1;
+            }
+            self.current.end = position;
+            self.advance();
+            match self.current.kind {
+                TokenKind::Punctuation(b'{') if depth < MAX_NESTING => depth += 1,
+                TokenKind::Punctuation(b'}') if depth > 1 => depth -= 1,
+                TokenKind::Punctuation(b'{' | b'}') | TokenKind::Invalid | TokenKind::End => return,
+                _ => {}
+            }
+        }
+    }
+
+    /// The byte at `position`, or NUL past the end.
+    fn byte(&self, position: usize) -> u8 {
+        if position < self.limit {
+            self.source[position]
+        } else {
+            0
+        }
+    }
+
+    fn end_of(&self, mut position: usize, set: &[bool; 256]) -> usize {
+        while position < self.limit && set[self.source[position] as usize] {
+            position += 1;
+        }
+        position
+    }
+
+    /// The position of `wanted`, or of a line break, a NUL or the end if that comes first.
+    fn find(&self, mut position: usize, wanted: u8) -> usize {
+        while position < self.limit {
+            let byte = self.source[position];
+            if byte == wanted || byte == b'\n' || byte == 0 {
+                break;
+            }
+            position += 1;
+        }
+        position
+    }
+
+    /// Steps over the `::cta` of `.shared::cta`.
+    fn end_of_qualifiers(&self, mut position: usize, set: &[bool; 256]) -> usize {
+        while self.byte(position) == b':' && self.byte(position + 1) == b':' {
+            position = self.end_of(position + 2, set);
+        }
+        position
+    }
+
+    fn end_of_number(&self, start: usize) -> usize {
+        let end = self.end_of(start, &IN_WORD);
+        let has_signed_exponent = matches!(self.source[end - 1], b'e' | b'E')
+            && matches!(self.byte(end), b'+' | b'-')
+            && matches!(self.source[start + 1], b'0'..=b'9' | b'.' | b'e' | b'E');
+        if has_signed_exponent {
+            self.end_of(end + 1, &IN_NAME)
+        } else {
+            end
+        }
+    }
+
+    fn skip_block_comment(&mut self, mut position: usize) -> Option<usize> {
+        let mut lines = 0;
+        loop {
+            position = self.find(position, b'*');
+            match self.byte(position) {
+                b'*' if self.byte(position + 1) == b'/' => break,
+                b'\n' => lines += 1,
+                0 => return None,
+                _ => {}
+            }
+            position += 1;
+        }
+        self.current.line += lines;
+        Some(position + 2)
+    }
+
+    /// Whether a `#` starts `#line 1 "k.ptx"` or `# 1 "k.ptx"`, which the C preprocessor leaves.
+    fn is_line_marker(&self, mut position: usize) -> bool {
+        while matches!(self.byte(position), b' ' | b'\t') {
+            position += 1;
+        }
+        self.byte(position).is_ascii_digit() || self.source[position..].starts_with(b"line")
+    }
+}

@@ -1,0 +1,212 @@
+//! The statements of a body, told apart without a list of instructions.
+
+use std::borrow::Cow;
+
+use super::Declaration;
+use super::lexer::{Lexeme, Lexer, Token, TokenKind};
+use crate::Error;
+
+/// The code between a routine's braces.
+#[derive(Clone, Debug)]
+pub struct Body<'a>(pub(super) Lexer<'a>);
+
+impl<'a> Body<'a> {
+    /// A cursor before the first statement.
+    pub fn statements(&self) -> Statements<'a> {
+        Statements {
+            lexer: self.0.clone(),
+            open_vectors: None,
+        }
+    }
+}
+
+/// One statement of a body.
+#[derive(Clone, Debug)]
+pub enum Statement<'a> {
+    /// The `{` of a nested scope.
+    Open,
+    /// Its `}`.
+    Close,
+    /// `name:`
+    Label(&'a str),
+    /// Registers, variables or the parameters of a call.
+    Declarations(Vec<Declaration<'a>>),
+    /// `.loc`: the source of the instructions that follow.
+    Location {
+        /// A number from [`Module::files`](super::Module::files).
+        file: u32,
+        /// The line in that file.
+        line: u32,
+    },
+    /// Any other directive, such as `.branchtargets`. [`Statements::operands`] gives the rest.
+    Directive(&'a str),
+    /// An instruction. [`Statements::operands`] gives the rest.
+    Instruction(Instruction<'a>),
+}
+
+/// An instruction, up to its operands.
+#[derive(Clone, Debug)]
+pub struct Instruction<'a> {
+    /// The line of its opcode.
+    pub line: u32,
+    /// Its `@p` or `@!p`.
+    pub guard: Option<Guard<'a>>,
+    /// Its name and modifiers: `ld.global.f32`.
+    pub opcode: Cow<'a, str>,
+}
+
+/// The predicate that an instruction runs under.
+#[derive(Clone, Copy, Debug)]
+pub struct Guard<'a> {
+    /// The predicate register.
+    pub register: &'a str,
+    /// Whether the instruction runs when the predicate is false.
+    pub negated: bool,
+}
+
+/// An iterator over statements that also lends out the operands of the latest one.
+#[derive(Clone, Debug)]
+pub struct Statements<'a> {
+    pub(crate) lexer: Lexer<'a>,
+    /// While among operands, how many `{` are open.
+    open_vectors: Option<u32>,
+}
+
+impl<'a> Statements<'a> {
+    /// The tokens of the latest instruction or directive, up to its `;`.
+    pub fn operands(&mut self) -> impl Iterator<Item = Token<'a>> {
+        std::iter::from_fn(|| {
+            let lexeme = self.operand_lexeme();
+            (lexeme.kind != TokenKind::End).then(|| self.lexer.token(lexeme))
+        })
+    }
+
+    /// The next token among the operands, or one of kind `End`.
+    pub(crate) fn operand_lexeme(&mut self) -> Lexeme {
+        let mut lexeme = self.lexer.current;
+        match (lexeme.kind, &mut self.open_vectors) {
+            (_, None) => lexeme.kind = TokenKind::End,
+            (TokenKind::Punctuation(b'}'), Some(0)) => {
+                self.open_vectors = None;
+                lexeme.kind = TokenKind::End;
+            }
+            (kind, Some(open)) => {
+                match kind {
+                    TokenKind::Punctuation(b'{') => *open += 1,
+                    TokenKind::Punctuation(b'}') => *open -= 1,
+                    TokenKind::Punctuation(b';') | TokenKind::End => {
+                        self.open_vectors = None;
+                        lexeme.kind = TokenKind::End;
+                    }
+                    _ => {}
+                }
+                self.lexer.advance();
+            }
+        }
+        lexeme
+    }
+
+    fn label_or_instruction(&mut self, guard: Option<Guard<'a>>) -> Statement<'a> {
+        let lexer = &mut self.lexer;
+        let (line, word) = (lexer.current.line, lexer.text(lexer.current));
+        lexer.advance();
+        if let TokenKind::Punctuation(b':') = lexer.current.kind {
+            lexer.advance();
+            return Statement::Label(word);
+        }
+        let mut opcode = Cow::Borrowed(word);
+        while let TokenKind::Directive = lexer.current.kind {
+            opcode += lexer.text(lexer.current);
+            lexer.advance();
+        }
+        self.open_vectors = Some(0);
+        Statement::Instruction(Instruction {
+            line,
+            guard,
+            opcode,
+        })
+    }
+
+    fn guarded(&mut self) -> Result<Statement<'a>, Error> {
+        self.lexer.advance();
+        let negated = self.lexer.eat(b'!');
+        let register = self.lexer.current;
+        let TokenKind::Word = register.kind else {
+            return Err(self.lexer.unexpected("a predicate"));
+        };
+        self.lexer.advance();
+        let TokenKind::Word = self.lexer.current.kind else {
+            return Err(self.lexer.unexpected("an instruction"));
+        };
+        let register = self.lexer.text(register);
+        Ok(self.label_or_instruction(Some(Guard { register, negated })))
+    }
+
+    fn directive(&mut self) -> Result<Statement<'a>, Error> {
+        let lexer = &mut self.lexer;
+        let linkage = lexer.linkage();
+        match lexer.directive() {
+            _ if lexer.space().is_some() => lexer.variables(linkage).map(Statement::Declarations),
+            ".loc" => lexer.location(),
+            ".file" => lexer.file().map(|_| Statement::Directive(".file")),
+            ".entry" | "" => Err(lexer.unexpected("a statement or `}`")),
+            name => {
+                lexer.advance();
+                self.open_vectors = Some(0);
+                Ok(Statement::Directive(name))
+            }
+        }
+    }
+}
+
+impl<'a> Iterator for Statements<'a> {
+    type Item = Result<Statement<'a>, Error>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        while let Some(_) = self.open_vectors {
+            self.operand_lexeme();
+        }
+        let statement = loop {
+            match self.lexer.current.kind {
+                TokenKind::Word => return Some(Ok(self.label_or_instruction(None))),
+                TokenKind::End => return None,
+                TokenKind::Directive => break self.directive(),
+                TokenKind::Punctuation(b'@') => break self.guarded(),
+                TokenKind::Punctuation(b';') => self.lexer.advance(),
+                TokenKind::Punctuation(b'{') => {
+                    break self.lexer.expect(b'{').and(Ok(Statement::Open));
+                }
+                TokenKind::Punctuation(b'}') => {
+                    break self.lexer.expect(b'}').and(Ok(Statement::Close));
+                }
+                _ => break Err(self.lexer.unexpected("a statement")),
+            }
+        };
+        if statement.is_err() {
+            // Nothing after a fault can be trusted, so the iterator ends.
+            self.lexer.current.kind = TokenKind::End;
+        }
+        Some(statement)
+    }
+}
+
+impl<'a> Lexer<'a> {
+    /// `.loc 1 4 5, function_name label + 2, inlined_at 1 10 3`, which has no `;`.
+    pub(super) fn location(&mut self) -> Result<Statement<'a>, Error> {
+        self.advance();
+        let file = self.integer("a file number")?;
+        let line = self.integer("a line number")?;
+        self.take(TokenKind::Number, "a column")?;
+        while self.eat(b',') {
+            let attribute = self.take(TokenKind::Word, "`function_name` or `inlined_at`")?;
+            if self.text(attribute) == "function_name" {
+                self.advance();
+                self.eat(b'+');
+            }
+            while self.current.kind == TokenKind::Number {
+                self.advance();
+            }
+        }
+        Ok(Statement::Location { file, line })
+    }
+}

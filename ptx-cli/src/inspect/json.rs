@@ -1,0 +1,86 @@
+//! The interface as JSON. A fact that is not proved is `null`.
+
+use ptx_reader::{Function, Interface, Kernel, Param, ParamType, RustNames, Variable, Version};
+use serde_json::{Value, json};
+
+use super::lowercase;
+
+pub(super) fn interface(interface: &Interface) -> Value {
+    let names = RustNames::of_kernels(interface);
+    let kernels = interface.kernels.iter().enumerate();
+    let first_cuda = interface.version.and_then(Version::first_cuda);
+    json!({
+        "format": lowercase(interface.format),
+        "version": interface.version.map(|version| version.to_string()),
+        "first_cuda": first_cuda.map(|version| version.to_string()),
+        "targets": list(&interface.targets, |target| json!({
+            "name": target.name,
+            "machine_code": target.machine_code,
+        })),
+        "entries": Value::from_iter(kernels.map(|(index, each)| kernel(each, names.get(index)))),
+        "functions": list(&interface.functions, function),
+        "variables": list(&interface.variables, variable),
+    })
+}
+
+fn kernel(kernel: &Kernel, rust_name: Option<String>) -> Value {
+    let bounds = &kernel.bounds;
+    json!({
+        "name": kernel.symbol,
+        "demangled": kernel.demangled.as_ref().map(|demangled| &demangled.name),
+        "rust_name": rust_name,
+        "line": kernel.line,
+        "params": list(&kernel.params, param),
+        "max_block": bounds.max_block,
+        "required_block": bounds.required_block,
+        "required_cluster": bounds.required_cluster,
+        "max_cluster_blocks": bounds.max_cluster_blocks,
+        "needs_cluster": bounds.needs_cluster,
+        "min_blocks_per_multiprocessor": bounds.min_blocks_per_multiprocessor,
+        "max_registers": bounds.max_registers,
+    })
+}
+
+fn param(param: &Param) -> Value {
+    let (is_pointer, pointer) = match &param.ty {
+        ParamType::Pointer(pointer) => (Some(true), Some(pointer)),
+        ParamType::Undecided | ParamType::Opaque | ParamType::Unpassable(_) => (None, None),
+        _ => (Some(false), None),
+    };
+    json!({
+        "name": param.name,
+        "size": param.size,
+        "align": param.align,
+        "offset": param.offset,
+        "pointer": is_pointer,
+        "written": pointer.and_then(|pointer| pointer.written),
+        "element": pointer.and_then(|pointer| pointer.element).map(|(scalar, _)| scalar.name()),
+        "type": param.rust_type(),
+        "evidence": param.provenance(),
+    })
+}
+
+fn function(function: &Function) -> Value {
+    let sizes = |params| list(params, |param: &Param| json!({ "size": param.size }));
+    json!({
+        "name": function.symbol,
+        "linkage": lowercase(function.linkage),
+        "returns": sizes(&function.returns),
+        "params": sizes(&function.params),
+    })
+}
+
+fn variable(variable: &Variable) -> Value {
+    json!({
+        "name": variable.symbol,
+        "linkage": lowercase(variable.linkage),
+        "space": lowercase(variable.space),
+        "managed": variable.managed,
+        "size": variable.size,
+        "align": variable.align,
+    })
+}
+
+fn list<T>(items: &[T], convert: impl Fn(&T) -> Value) -> Value {
+    items.iter().map(convert).collect()
+}

@@ -40,7 +40,7 @@ impl Error {
     }
 
     /// A fault at byte `offset` of a cubin or fatbin.
-    #[allow(dead_code)]
+    #[cfg(feature = "binary")]
     pub(crate) fn binary(offset: usize, cause: impl fmt::Display) -> Self {
         Self::new(format!("{cause} (at byte {offset})"))
     }

@@ -19,6 +19,8 @@
 
 #![forbid(unsafe_code)]
 
+#[cfg(feature = "binary")]
+mod binary;
 mod cpp_words;
 mod describe;
 mod encoding;
@@ -35,6 +37,8 @@ mod target;
 mod text;
 mod types;
 
+#[cfg(feature = "binary")]
+pub use binary::{Image, Usage, images};
 pub use encoding::clean_ptx;
 pub use error::{Error, Location};
 pub use fit::{Claim, Misfit};
@@ -62,6 +66,11 @@ pub fn read(file: &[u8]) -> Result<Interface, Error> {
     check_size(file)?;
     match Format::of(file) {
         Format::Ptx => text::read(file),
+        #[cfg(feature = "binary")]
+        Format::Cubin => binary::read_cubin(file),
+        #[cfg(feature = "binary")]
+        Format::Fatbin => binary::read_fatbin(file),
+        #[cfg(not(feature = "binary"))]
         Format::Cubin | Format::Fatbin => Err(Error::new(
             "reading a cubin or fatbin needs the `binary` feature",
         )),

@@ -1,0 +1,114 @@
+//! `ptx declare`: what was recovered from a module, as an `embed_ptx!` block to refine.
+
+use std::fmt::Write;
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+use ptx_reader::{Format, Kernel, Param, ParamType, RustNames, Space, Variable};
+
+use crate::{input, output};
+
+/// Print an embed_ptx! block that declares every kernel and variable
+///
+/// The block compiles as printed. Edit it to name the parameters and to pin the types that the
+/// file leaves open. The path is printed as given, so run this in your package's root.
+#[derive(clap::Args)]
+#[command(after_help = "\
+Example:
+  ptx declare kernels/saxpy.ptx > src/kernels.rs")]
+pub(crate) struct Declare {
+    /// A PTX file, cubin or fatbin
+    file: PathBuf,
+}
+
+impl Declare {
+    pub(crate) fn run(self) -> Result<()> {
+        let Self { file } = &self;
+        let interface = input::interface(file, &input::bytes(file)?)?;
+        let path = file.to_str();
+        let path = path.with_context(|| format!("a Rust string cannot hold the path {file:?}"))?;
+
+        let mut block = String::new();
+        if interface.format != Format::Ptx {
+            block += "// Needs the `binary` feature of ptx-runtime.\n";
+        }
+        block += "ptx_runtime::embed_ptx! {\n";
+        let module = RustNames::of_module(file);
+        writeln!(block, "    pub(crate) mod {module} = {path:?};")?;
+
+        let names = RustNames::of_kernels(&interface);
+        for (index, kernel) in interface.kernels.iter().enumerate() {
+            declare_kernel(&mut block, kernel, names.get(index))?;
+        }
+        let names = RustNames::of_variables(&interface);
+        for (index, variable) in interface.variables.iter().enumerate() {
+            if variable.is_host_visible() {
+                declare_variable(&mut block, variable, names.get(index))?;
+            }
+        }
+        output::print(&(block + "}\n"))
+    }
+}
+
+fn declare_kernel(block: &mut String, kernel: &Kernel, name: Option<String>) -> Result<()> {
+    let symbol = &kernel.symbol;
+    let unpassable = kernel.params.iter().find_map(|param| match &param.ty {
+        ParamType::Unpassable(ty) => Some(ty),
+        _ => None,
+    });
+    if let Some(ty) = unpassable {
+        writeln!(block, "\n    // No launch can pass the {ty} of {symbol}.")?;
+        return Ok(());
+    }
+    let Some(name) = select(block, symbol, name)? else {
+        return Ok(());
+    };
+    if kernel.params.is_empty() {
+        writeln!(block, "    fn {name}();")?;
+        return Ok(());
+    }
+    let names = RustNames::of_params(kernel);
+    let params = names.iter().zip(&kernel.params);
+    let params: Vec<_> = params
+        .map(|(name, param)| format!("{name}: {},", declared_type(param)))
+        .collect();
+    let width = params.iter().map(String::len).max().unwrap_or(0);
+    writeln!(block, "    fn {name}(")?;
+    for (declared, param) in params.iter().zip(&kernel.params) {
+        writeln!(block, "        {declared:width$} // {}", param.provenance())?;
+    }
+    writeln!(block, "    );")?;
+    Ok(())
+}
+
+/// A declared type is exact, so one that may be an integer, a float or a pointer stays open.
+fn declared_type(param: &Param) -> String {
+    match param.ty {
+        ParamType::Undecided | ParamType::Bits | ParamType::Opaque => "_".to_owned(),
+        _ => param.rust_type(),
+    }
+}
+
+fn declare_variable(block: &mut String, variable: &Variable, name: Option<String>) -> Result<()> {
+    if let Some(name) = select(block, &variable.symbol, name)? {
+        let size = variable.size.unwrap_or(0);
+        let space = match variable.space {
+            Space::Const => "__constant__",
+            _ if variable.managed => "__managed__",
+            _ => "__device__",
+        };
+        writeln!(block, "    static {name}: _; // {space}, of size {size}")?;
+    }
+    Ok(())
+}
+
+/// Starts a declaration. Naming the symbol keeps it valid when the file gains an overload.
+fn select(block: &mut String, symbol: &str, name: Option<String>) -> Result<Option<String>> {
+    block.push('\n');
+    match &name {
+        None => writeln!(block, "    // Other symbols take each name of {symbol}.")?,
+        Some(name) if name.trim_start_matches("r#") == symbol => {}
+        Some(_) => writeln!(block, "    #[symbol = {symbol:?}]")?,
+    }
+    Ok(name)
+}

@@ -1,1 +1,44 @@
 //! Compiles CUDA C++ to PTX and cubins through NVRTC, in build scripts and at run time.
+//!
+//! NVRTC is found and loaded when it is first needed, so this crate builds without CUDA, and
+//! compiling needs neither a host compiler nor a GPU.
+//!
+//! In the `main` of a build script, [`Build`] turns `kernels/*.cu` into `$OUT_DIR/*.ptx`:
+//!
+//! ```no_run
+//! ptx_build::Build::new("kernels").run();
+//! ```
+//!
+//! Anywhere else, use a [`Compiler`]:
+//!
+//! ```no_run
+//! let source = r#"extern "C" __global__ void fill(int* out) { out[threadIdx.x] = VALUE; }"#;
+//! let compiled = ptx_build::Compiler::new().define("VALUE", 7).compile("fill.cu", source)?;
+//! println!("{}", compiled.ptx());
+//! # Ok::<(), ptx_build::Error>(())
+//! ```
+//!
+//! NVRTC 12 or 13 and the CUDA headers are taken from the first of these that has NVRTC:
+//! `CUDA_HOME`, `CUDA_PATH`, the active Python or conda environment, the toolkit of an `nvcc` on
+//! `PATH`, `LD_LIBRARY_PATH`, the system's usual folders, and the packages of `python3`.
+
+mod arch;
+mod compiled;
+mod compiler;
+mod error;
+mod fatbin;
+mod headers;
+mod includes;
+mod job;
+mod log;
+mod nvrtc;
+mod script;
+mod search;
+mod source;
+mod text;
+mod unmarked;
+
+pub use compiled::Compiled;
+pub use compiler::Compiler;
+pub use error::{Error, Result};
+pub use script::Build;

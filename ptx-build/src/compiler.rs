@@ -1,0 +1,103 @@
+//! The options of a compilation.
+
+use std::fmt::Display;
+use std::path::{Path, PathBuf};
+
+use crate::source::Source;
+use crate::{Compiled, Result, job};
+
+/// Compiles CUDA C++ with a set of options.
+///
+/// ```no_run
+/// use ptx_build::Compiler;
+///
+/// let compiled = Compiler::new()
+///     .arch("sm_80")
+///     .define("TILE", 16)
+///     .include("kernels/include")
+///     .option("--use_fast_math")
+///     .instantiate("scale<float, 4>")
+///     .compile_file("kernels/scale.cu")?;
+/// let symbol = compiled.symbol("scale<float, 4>");
+/// # Ok::<(), ptx_build::Error>(())
+/// ```
+///
+/// NVRTC compiles device code only, so a source cannot hold functions for the host. These
+/// standard headers are supplied, with their `<cmath>` forms: `<stdint.h>`, `<stddef.h>`,
+/// `<limits.h>`, `<float.h>`, `<math.h>`, `<stdio.h>`, `<stdlib.h>`, `<string.h>` and
+/// `<assert.h>`. `<limits>` and `<type_traits>` lead to the toolkit's `<cuda/std/…>`.
+#[derive(Clone, Debug, Default)]
+#[must_use]
+pub struct Compiler {
+    pub(crate) arch: Option<String>,
+    pub(crate) cubins: Vec<String>,
+    pub(crate) include_folders: Vec<PathBuf>,
+    pub(crate) instantiations: Vec<String>,
+    pub(crate) line_info: bool,
+    pub(crate) options: Vec<String>,
+}
+
+impl Compiler {
+    /// A compiler that gives optimised PTX for `sm_75`, which runs on every later GPU too.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Sets the architecture of the PTX, such as `sm_80` or `sm_90a`.
+    pub fn arch(mut self, arch: impl Into<String>) -> Self {
+        self.arch = Some(arch.into());
+        self
+    }
+
+    /// Adds machine code for these architectures, which makes the result a fatbin.
+    ///
+    /// A driver loads machine code without compiling it, even if it is too old for the PTX. Each
+    /// cubin's PTX is kept with it, for its types, the emulator and later GPUs. Further PTX is
+    /// added only if [`arch`](Self::arch) names another architecture.
+    pub fn cubins(mut self, archs: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.cubins.extend(archs.into_iter().map(Into::into));
+        self
+    }
+
+    /// Defines a macro, as `#define name value` does.
+    pub fn define(self, name: &str, value: impl Display) -> Self {
+        self.option(format!("--define-macro={name}={value}"))
+    }
+
+    /// Adds a folder to look for headers in. An `#include "…"` also looks beside its own file.
+    pub fn include(mut self, folder: impl Into<PathBuf>) -> Self {
+        self.include_folders.push(folder.into());
+        self
+    }
+
+    /// Records source lines, for profilers, disassembly and the emulator's reports.
+    pub fn line_info(mut self, line_info: bool) -> Self {
+        self.line_info = line_info;
+        self
+    }
+
+    /// Passes one [option] to NVRTC as it is, such as `--use_fast_math` or `--std=c++20`.
+    ///
+    /// [option]: https://docs.nvidia.com/cuda/nvrtc/#supported-compile-options
+    pub fn option(mut self, option: impl Into<String>) -> Self {
+        self.options.push(option.into());
+        self
+    }
+
+    /// Instantiates a kernel template, such as `scale<float, 4>`. [`Compiled::symbol`] then
+    /// gives its symbol.
+    pub fn instantiate(mut self, name: impl Into<String>) -> Self {
+        self.instantiations.push(name.into());
+        self
+    }
+
+    /// Compiles `source` as if it were the file `name`, which need not exist.
+    pub fn compile(&self, name: impl AsRef<Path>, source: &str) -> Result<Compiled> {
+        job::compile(self, &Source::new(name.as_ref(), source.into()))
+    }
+
+    /// Compiles a file.
+    pub fn compile_file(&self, path: impl AsRef<Path>) -> Result<Compiled> {
+        job::compile(self, &Source::read(path.as_ref())?)
+    }
+}

@@ -1,0 +1,94 @@
+//! Committed PTX, for building where there is no toolkit.
+
+use std::path::{Path, PathBuf};
+use std::{env, fs};
+
+use super::cargo::{self, Cargo};
+use super::kernel_file::KernelFile;
+use crate::{Compiled, Error, Result};
+
+const VARIABLE: &str = "PTX_BUILD_FALLBACK";
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Mode {
+    /// Compile if there is a toolkit.
+    Automatic,
+    /// Do not compile.
+    Use,
+    /// Compile, and write the PTX to the folder.
+    Update,
+}
+
+pub(super) struct Fallback<'a> {
+    folder: &'a Path,
+    pub(super) mode: Mode,
+}
+
+impl<'a> Fallback<'a> {
+    pub(super) fn new(folder: &'a Path) -> Result<Self> {
+        cargo::watch_variable(VARIABLE);
+        let value = env::var_os(VARIABLE).unwrap_or_default();
+        let mode = match value.to_str() {
+            Some("") => Mode::Automatic,
+            Some("use") => Mode::Use,
+            Some("update") => Mode::Update,
+            _ => {
+                return Err(Error::Invalid(format!(
+                    "{VARIABLE} is {value:?}, but must be `use`, `update` or unset"
+                )));
+            }
+        };
+        Ok(Self { folder, mode })
+    }
+
+    /// The committed PTX of `file`.
+    pub(super) fn read(&self, file: &KernelFile, cargo: &mut Cargo) -> Result<Vec<u8>> {
+        let path = self.path(file);
+        if !path.exists() {
+            return Err(Error::Invalid(self.missing(file)));
+        }
+        cargo.watch(&path)?;
+        fs::read(&path).map_err(Error::io(&path))
+    }
+
+    /// Says that edits to the sources have no effect, unless the user asked for that.
+    pub(super) fn announce(&self) {
+        if self.mode == Mode::Automatic {
+            cargo::warn(&format!(
+                "NVRTC was not found, so the PTX in {} stands in for the CUDA sources",
+                self.folder.display()
+            ));
+        }
+    }
+
+    /// Updates the committed PTX if that was asked for, and otherwise checks that there is some.
+    pub(super) fn maintain(&self, file: &KernelFile, compiled: &Compiled) -> Result<()> {
+        let path = self.path(file);
+        let committed = fs::read(&path).ok();
+        if self.mode != Mode::Update {
+            if committed.is_none() {
+                cargo::warn(&self.missing(file));
+            }
+            return Ok(());
+        }
+        // The folder may be watched, and a needless write would rerun the script.
+        if committed.as_deref() != Some(compiled.ptx().as_bytes()) {
+            fs::create_dir_all(self.folder).map_err(Error::io(self.folder))?;
+            fs::write(&path, compiled.ptx()).map_err(Error::io(&path))?;
+        }
+        Ok(())
+    }
+
+    fn path(&self, file: &KernelFile) -> PathBuf {
+        file.output(self.folder, "ptx")
+    }
+
+    fn missing(&self, file: &KernelFile) -> String {
+        format!(
+            "{} is missing, so {} builds only with a CUDA toolkit; to write it, build with one \
+             and {VARIABLE}=update",
+            self.path(file).display(),
+            file.source.path.display()
+        )
+    }
+}

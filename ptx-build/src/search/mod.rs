@@ -1,0 +1,194 @@
+//! Finds NVRTC and the CUDA headers that go with it.
+
+use std::env::{self, consts::ARCH, consts::EXE_SUFFIX};
+use std::ffi::OsString;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use crate::{Error, Result};
+
+#[cfg(test)]
+mod tests;
+
+/// The variables that name an installation, strongest first.
+pub(crate) const ROOT_VARIABLES: [&str; 4] =
+    ["CUDA_HOME", "CUDA_PATH", "VIRTUAL_ENV", "CONDA_PREFIX"];
+
+/// Newest first. Only installations for developers have the name without a version.
+const LIBRARY_NAMES: [&str; 2] = if cfg!(windows) {
+    ["nvrtc64_130_0.dll", "nvrtc64_120_0.dll"]
+} else {
+    ["libnvrtc.so.13", "libnvrtc.so.12"]
+};
+
+/// One copy of NVRTC, and the headers of the same toolkit.
+#[derive(Debug, PartialEq)]
+pub(crate) struct Installation {
+    pub(crate) library: PathBuf,
+    pub(crate) include_folders: Vec<PathBuf>,
+}
+
+pub(crate) fn find() -> Result<Installation> {
+    let machine = Machine {
+        variable: &|name| env::var_os(name),
+        root: Path::new("/"),
+        python_path: &python_path,
+    };
+    machine.find()
+}
+
+/// What the search asks of the machine, besides its files.
+struct Machine<'a> {
+    variable: &'a dyn Fn(&str) -> Option<OsString>,
+    root: &'a Path,
+    python_path: &'a dyn Fn() -> Vec<PathBuf>,
+}
+
+impl Machine<'_> {
+    fn find(&self) -> Result<Installation> {
+        let mut searched = Vec::new();
+        // Python is started only when all else has failed.
+        let python = std::iter::once_with(self.python_path).flatten();
+        for place in self.prefixes().into_iter().chain(python) {
+            if searched.contains(&place) {
+                continue;
+            }
+            if let Some(found) = toolkits(&place).iter().find_map(|root| installation(root)) {
+                return Ok(found);
+            }
+            searched.push(place);
+        }
+        Err(Error::NotFound { searched })
+    }
+
+    fn prefixes(&self) -> Vec<PathBuf> {
+        let named = ROOT_VARIABLES
+            .iter()
+            .filter_map(|name| (self.variable)(name));
+        let mut prefixes: Vec<_> = named
+            .filter(|path| !path.is_empty())
+            .map(PathBuf::from)
+            .collect();
+
+        prefixes.extend(self.folders_in("PATH").iter().filter_map(|folder| {
+            let nvcc = folder
+                .join(format!("nvcc{EXE_SUFFIX}"))
+                .canonicalize()
+                .ok()?;
+            Some(nvcc.parent()?.parent()?.to_owned())
+        }));
+        prefixes.extend(
+            self.folders_in("LD_LIBRARY_PATH")
+                .iter()
+                .filter_map(|folder| {
+                    library_in(folder)?;
+                    Some(folder.parent()?.to_owned())
+                }),
+        );
+
+        // On Windows, the installer sets CUDA_PATH.
+        if !cfg!(windows) {
+            prefixes.push(self.root.join("usr/local/cuda"));
+            prefixes.extend(versioned(&self.root.join("usr/local"), "cuda-"));
+            prefixes.extend(["opt/cuda", "usr"].map(|prefix| self.root.join(prefix)));
+        }
+        prefixes
+    }
+
+    /// An empty or relative entry would load code from wherever the program happens to run.
+    fn folders_in(&self, variable: &str) -> Vec<PathBuf> {
+        let list = (self.variable)(variable).unwrap_or_default();
+        env::split_paths(&list)
+            .filter(|folder| folder.is_absolute())
+            .collect()
+    }
+}
+
+/// The folders that `python3` imports packages from, which only it knows.
+fn python_path() -> Vec<PathBuf> {
+    let python = if cfg!(windows) { "python" } else { "python3" };
+    let script = r"import sys; sys.stdout.buffer.write('\n'.join(sys.path).encode())";
+    let Ok(output) = Command::new(python).args(["-c", script]).output() else {
+        return Vec::new();
+    };
+    String::from_utf8_lossy(&output.stdout)
+        .lines()
+        .filter(|folder| folder.ends_with("-packages") || Path::new(folder).join("nvidia").is_dir())
+        .map(PathBuf::from)
+        .filter(|folder| folder.is_absolute())
+        .collect()
+}
+
+/// The folders in `place` that may be a toolkit: itself, conda's on Windows, and pip's wheels.
+fn toolkits(place: &Path) -> Vec<PathBuf> {
+    let mut packages = vec![place.to_owned(), place.join("Lib/site-packages")];
+    let pythons = versioned(&place.join("lib"), "python");
+    packages.extend(pythons.iter().map(|python| python.join("site-packages")));
+
+    let wheels = packages
+        .iter()
+        .flat_map(|folder| ["nvidia/cu13", "nvidia/cuda_nvrtc"].map(|wheel| folder.join(wheel)));
+    [place.to_owned(), place.join("Library")]
+        .into_iter()
+        .chain(wheels)
+        .collect()
+}
+
+fn installation(toolkit: &Path) -> Option<Installation> {
+    let debian = format!("lib/{ARCH}-linux-gnu");
+    let library = ["lib64", "lib", &debian, "bin", "bin/x64", "bin/x86_64"]
+        .iter()
+        .find_map(|folder| library_in(&toolkit.join(folder)))?;
+    Some(Installation {
+        library,
+        include_folders: include_folders(toolkit),
+    })
+}
+
+fn library_in(folder: &Path) -> Option<PathBuf> {
+    LIBRARY_NAMES
+        .iter()
+        .map(|name| folder.join(name))
+        .find(|library| library.is_file())
+}
+
+fn include_folders(toolkit: &Path) -> Vec<PathBuf> {
+    let target = if ARCH == "aarch64" { "sbsa" } else { ARCH };
+    let mut parts = vec![
+        toolkit.to_owned(),
+        toolkit.join(format!("targets/{target}-linux")),
+    ];
+    // CUDA 12 has a folder for each wheel.
+    if toolkit.ends_with("nvidia/cuda_nvrtc") {
+        parts.extend(["cuda_runtime", "cuda_cccl", "cuda_nvcc"].map(|w| toolkit.with_file_name(w)));
+    }
+    parts
+        .iter()
+        .flat_map(|part| [part.join("include"), part.join("include/cccl")])
+        .filter(|folder| {
+            ["cuda_fp16.h", "cuda/std", "crt"]
+                .iter()
+                .any(|x| folder.join(x).exists())
+        })
+        .collect()
+}
+
+/// The entries of `folder` that are named `prefix` and a version, newest first.
+fn versioned(folder: &Path, prefix: &str) -> Vec<PathBuf> {
+    let mut entries: Vec<(Vec<u32>, PathBuf)> = fs::read_dir(folder)
+        .into_iter()
+        .flatten()
+        .filter_map(|entry| {
+            let path = entry.ok()?.path();
+            let version = path.file_name()?.to_str()?.strip_prefix(prefix)?;
+            let numbers = version
+                .split('.')
+                .map_while(|number| number.parse().ok())
+                .collect();
+            Some((numbers, path))
+        })
+        .collect();
+    entries.sort();
+    entries.into_iter().rev().map(|(_, path)| path).collect()
+}

@@ -1,0 +1,99 @@
+//! What a device is and what it allows.
+
+use crate::driver::{CUdevice, Driver};
+use crate::{Result, Version};
+
+// Values of `CUdevice_attribute`.
+const MAX_THREADS_PER_BLOCK: u32 = 1;
+const MAX_BLOCK_DIM_X: u32 = 2;
+const MAX_GRID_DIM_X: u32 = 5;
+const WARP_SIZE: u32 = 10;
+const MULTIPROCESSOR_COUNT: u32 = 16;
+const COMPUTE_CAPABILITY_MAJOR: u32 = 75;
+const COMPUTE_CAPABILITY_MINOR: u32 = 76;
+const CONCURRENT_MANAGED_ACCESS: u32 = 89;
+const COOPERATIVE_LAUNCH: u32 = 95;
+const MAX_SHARED_MEMORY_PER_BLOCK_OPTIN: u32 = 97;
+const MEMORY_POOLS_SUPPORTED: u32 = 115;
+const CLUSTER_LAUNCH: u32 = 120;
+
+/// The facts and limits of a [`Device`](crate::Device).
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Properties {
+    /// The product name.
+    pub name: String,
+    /// The architecture: 9.0 for `sm_90`.
+    pub compute_capability: Version,
+    /// The newest CUDA version that the driver supports.
+    pub driver_version: Version,
+    /// The size of its memory in bytes.
+    pub total_memory: usize,
+    /// The number of streaming multiprocessors.
+    pub multiprocessors: u32,
+    /// The number of threads in a warp.
+    pub warp_size: u32,
+    /// The most threads that a block may have.
+    pub max_threads_per_block: u32,
+    /// The limit on each dimension of a block.
+    pub max_block: [u32; 3],
+    /// The limit on each dimension of a grid.
+    pub max_grid: [u32; 3],
+    /// The most shared memory that a block may use, static and dynamic together, in bytes.
+    pub max_shared_bytes: u32,
+    /// Whether it can make [cooperative](crate::LaunchConfig::cooperative) launches.
+    pub cooperative_launch: bool,
+    /// Whether it can launch in [clusters](crate::LaunchConfig::cluster).
+    pub cluster_launch: bool,
+    /// Whether it has [managed](crate::Stream::managed) memory that the host may use while kernels run.
+    pub managed_memory: bool,
+    /// Whether buffers are allocated and freed in stream order, without making the host wait.
+    pub stream_ordered_allocation: bool,
+}
+
+impl Properties {
+    pub(super) fn query(driver: &Driver, device: CUdevice) -> Result<Self> {
+        let mut name = [0u8; 256];
+        let mut version = 0;
+        let mut total_memory = 0;
+        // SAFETY: each output has the size that the driver is told or assumes.
+        unsafe {
+            driver.cuDeviceGetName(name.as_mut_ptr().cast(), name.len() as i32, device)?;
+            driver.cuDriverGetVersion(&mut version)?;
+            driver.cuDeviceTotalMem_v2(&mut total_memory, device)?;
+        }
+        let driver_version = Version::new(version as u32 / 1000, version as u32 % 1000 / 10);
+
+        let number = |id| attribute(driver, device, id);
+        let axes = |x| Result::<_>::Ok([number(x)?, number(x + 1)?, number(x + 2)?]);
+        // A driver refuses attributes that are newer than itself.
+        let flag_since =
+            |major, minor, id| Ok(driver_version >= Version::new(major, minor) && number(id)? != 0);
+        Ok(Self {
+            name: crate::text_before_nul(&name),
+            compute_capability: Version::new(
+                number(COMPUTE_CAPABILITY_MAJOR)?,
+                number(COMPUTE_CAPABILITY_MINOR)?,
+            ),
+            driver_version,
+            total_memory,
+            multiprocessors: number(MULTIPROCESSOR_COUNT)?,
+            warp_size: number(WARP_SIZE)?,
+            max_threads_per_block: number(MAX_THREADS_PER_BLOCK)?,
+            max_block: axes(MAX_BLOCK_DIM_X)?,
+            max_grid: axes(MAX_GRID_DIM_X)?,
+            max_shared_bytes: number(MAX_SHARED_MEMORY_PER_BLOCK_OPTIN)?,
+            cooperative_launch: number(COOPERATIVE_LAUNCH)? != 0,
+            cluster_launch: flag_since(11, 8, CLUSTER_LAUNCH)?,
+            managed_memory: number(CONCURRENT_MANAGED_ACCESS)? != 0,
+            stream_ordered_allocation: flag_since(11, 2, MEMORY_POOLS_SUPPORTED)?,
+        })
+    }
+}
+
+fn attribute(driver: &Driver, device: CUdevice, id: u32) -> Result<u32> {
+    let mut value = 0;
+    // SAFETY: the output is a valid `int`.
+    unsafe { driver.cuDeviceGetAttribute(&mut value, id, device) }?;
+    Ok(value as u32)
+}

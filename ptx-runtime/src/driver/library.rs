@@ -1,0 +1,96 @@
+//! Finds, loads and initialises NVIDIA's driver library.
+
+use std::env;
+use std::ffi::{OsStr, c_void};
+use std::ptr;
+
+use libloading::Library;
+use once_cell::sync::OnceCell;
+
+use super::{Driver, Status, Table};
+use crate::{Error, ErrorKind, Result};
+
+/// Names the library to load in place of the usual ones.
+const VARIABLE: &str = "PTX_RUNTIME_DRIVER";
+
+// Plain `libcuda.so` is absent or the toolkit's stub. WSL keeps the driver off the search path.
+const USUAL_NAMES: &[&str] = if cfg!(windows) {
+    &["nvcuda.dll"]
+} else {
+    &["libcuda.so.1", "/usr/lib/wsl/lib/libcuda.so.1"]
+};
+
+impl Driver {
+    /// NVIDIA's driver, initialised. A failure is not remembered, so a later call tries again.
+    pub(crate) fn nvidia() -> Result<&'static Self> {
+        static DRIVER: OnceCell<Driver> = OnceCell::new();
+        DRIVER.get_or_try_init(|| {
+            let driver = load()?;
+            // SAFETY: zero is the only valid value of the flags.
+            unsafe { driver.cuInit(0) }.map_err(explain_init)?;
+            Ok(driver)
+        })
+    }
+}
+
+fn load() -> Result<Driver> {
+    if let Some(name) = env::var_os(VARIABLE).filter(|name| !name.is_empty()) {
+        // Not `NoDriver`: whoever names a library does not want the emulator after a typo.
+        return open(&name).map_err(|cause| {
+            let message = format!("cannot load the CUDA driver that {VARIABLE} names: {cause}");
+            Error::new(ErrorKind::InvalidArgument, message)
+        });
+    }
+    let mut message = format!(
+        "no CUDA driver was found. Install NVIDIA's driver (in a container, pass the GPU through), \
+         or set {VARIABLE} to the library's path. Tried:"
+    );
+    for name in USUAL_NAMES {
+        match open(name.as_ref()) {
+            Ok(driver) => return Ok(driver),
+            Err(cause) => message += &format!("\n  {cause}"),
+        }
+    }
+    Err(Error::new(ErrorKind::NoDriver, message))
+}
+
+fn open(name: &OsStr) -> Result<Driver, String> {
+    // SAFETY: the driver's initialisers have no preconditions.
+    let library = unsafe { Library::new(name) }.map_err(|error| {
+        let cause = std::error::Error::source(&error).unwrap_or(&error);
+        format!("{} ({cause})", name.display())
+    })?;
+    // The driver starts threads and registers exit handlers, so it is never unloaded.
+    let library = std::mem::ManuallyDrop::new(library);
+    let find = |symbol: &str| {
+        // SAFETY: the symbol is taken as a mere address.
+        unsafe { library.get::<*mut c_void>(symbol) }.map_or(ptr::null_mut(), |address| *address)
+    };
+    // SAFETY: a library that exports these names is the driver.
+    let table = unsafe { Table::resolve(&find) };
+    if table.cuInit.is_none() {
+        return Err(format!("{} (it has no cuInit)", name.display()));
+    }
+    Ok(Driver {
+        table,
+        emulator: None,
+    })
+}
+
+fn explain_init(error: Error) -> Error {
+    match error.status() {
+        Some(Status::NO_DEVICE) => error.reworded(
+            ErrorKind::NoGpu,
+            "the CUDA driver finds no GPU. Check that `nvidia-smi` lists one, and that \
+             CUDA_VISIBLE_DEVICES does not hide it"
+                .to_owned(),
+        ),
+        Some(Status::STUB_LIBRARY) => error.reworded(
+            ErrorKind::StubDriver,
+            "the CUDA library that was loaded is the toolkit's stub, which is only for linking. \
+             Take its `stubs` folder off the library path, and install NVIDIA's driver"
+                .to_owned(),
+        ),
+        _ => error,
+    }
+}

@@ -1,0 +1,74 @@
+//! The table of driver functions, which `libcuda` or the emulator fills.
+
+#[cfg(feature = "emulator")]
+pub(crate) mod emulated;
+mod library;
+mod status;
+mod table;
+
+pub use status::Status;
+pub use table::SYMBOLS;
+pub(crate) use table::{
+    CUcontext, CUdevice, CUdeviceptr, CUevent, CUfunction, CUgraph, CUgraphExec, CUlaunchAttribute,
+    CUlaunchConfig, CUlinkState, CUmodule, CUstream, Table,
+};
+
+use crate::memory::Access;
+use crate::{Error, ErrorKind, Result};
+
+/// An implementation of the CUDA driver API.
+pub(crate) struct Driver {
+    pub(crate) table: Table,
+    pub(crate) emulator: Option<EmulatorEntries>,
+}
+
+/// What the emulator can use and tell that the driver API has no way to carry.
+pub(crate) struct EmulatorEntries {
+    /// Describes the memory arguments of the launch that this thread makes next.
+    pub(crate) declare_extents: fn(&[Extent]),
+    /// Adds what the emulator knows to the error of the call that just failed on this thread.
+    pub(crate) explain: fn(Error) -> Error,
+}
+
+/// The memory that one argument lends to a kernel.
+#[cfg_attr(not(feature = "emulator"), expect(dead_code))]
+pub(crate) struct Extent {
+    pub(crate) address: CUdeviceptr,
+    /// Unknown for a raw pointer.
+    pub(crate) bytes: Option<usize>,
+    pub(crate) access: Access,
+}
+
+impl Driver {
+    #[cold]
+    fn failure(&self, function: &str, status: Status) -> Error {
+        let mut message = format!("{function} failed: {status}");
+        if status.is_sticky() {
+            message += ". The fault may lie in any earlier kernel, and all further work on this \
+                        device will fail until the process restarts";
+        }
+        let error = Error::new(ErrorKind::Driver, message).with_status(status);
+        match &self.emulator {
+            Some(emulator) => (emulator.explain)(error),
+            None => error,
+        }
+    }
+
+    #[cold]
+    fn lacks(&self, function: &str) -> Error {
+        let message = match self.emulator {
+            Some(_) => format!("the emulator does not implement {function}"),
+            None => format!("this CUDA driver lacks {function}: update the NVIDIA driver"),
+        };
+        Error::new(ErrorKind::Unsupported, message)
+    }
+}
+
+/// Interprets the result of a query, for which "not ready" is an answer and no failure.
+pub(crate) fn is_ready(query: Result<()>) -> Result<bool> {
+    match query {
+        Ok(()) => Ok(true),
+        Err(error) if error.status() == Some(Status::NOT_READY) => Ok(false),
+        Err(error) => Err(error),
+    }
+}

@@ -1,0 +1,46 @@
+//! Remembers a kernel's function in each context, for lookups that take no lock.
+
+use std::ptr;
+use std::sync::atomic::{AtomicPtr, AtomicU64, Ordering};
+
+use once_cell::race::OnceBox;
+
+use super::Function;
+use crate::device::Context;
+
+/// A list with a node for each context slot. Only the context that now has the slot uses its
+/// node, and the id tells its entry from one that an earlier holder left.
+pub(super) struct FunctionCache {
+    context_id: AtomicU64,
+    function: AtomicPtr<Function>,
+    next: OnceBox<Self>,
+}
+
+impl FunctionCache {
+    pub(super) const fn new() -> Self {
+        Self {
+            context_id: AtomicU64::new(0),
+            function: AtomicPtr::new(ptr::null_mut()),
+            next: OnceBox::new(),
+        }
+    }
+
+    #[inline]
+    pub(super) fn get(&self, context: &Context) -> Option<*const Function> {
+        let mut node = self;
+        for _ in 0..context.slot {
+            node = node.next.get()?;
+        }
+        let is_current = node.context_id.load(Ordering::Acquire) == context.id;
+        is_current.then(|| node.function.load(Ordering::Relaxed).cast_const())
+    }
+
+    pub(super) fn set(&self, context: &Context, function: *const Function) {
+        let mut node = self;
+        for _ in 0..context.slot {
+            node = node.next.get_or_init(|| Box::new(Self::new()));
+        }
+        node.function.store(function.cast_mut(), Ordering::Relaxed);
+        node.context_id.store(context.id, Ordering::Release);
+    }
+}

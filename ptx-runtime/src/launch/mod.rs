@@ -1,0 +1,233 @@
+//! The one launch path that every typed wrapper ends in.
+//!
+//! A warm launch reads a few atomics, makes its context current and calls the driver. All else,
+//! such as loading the kernel or waiting for another stream, is out of line.
+
+mod config;
+mod shape;
+mod special;
+mod target;
+
+use std::ffi::c_void;
+use std::ptr;
+
+pub use config::{Dim3, LaunchConfig};
+use shape::Shape;
+pub use target::{LaunchStream, Target};
+
+use crate::driver::Extent;
+use crate::error::bail;
+use crate::kernel::{Function, RawKernel};
+use crate::memory::{Access, Region};
+use crate::{Error, Result, lock};
+
+/// A launch whose arguments are being gathered.
+///
+/// Lending it memory orders its stream after other work on that memory. That cannot fail: an error
+/// is kept for [`submit`](Self::submit), which keeps generated code small.
+pub struct Launch<'a> {
+    kernel: &'a RawKernel,
+    pub(crate) target: Target<'a>,
+    /// The stream's bit, or zero if every lending must take the slow path.
+    bit: u64,
+    extras: Option<Box<Extras<'a>>>,
+}
+
+/// What only some launches need.
+#[derive(Default)]
+pub(crate) struct Extras<'a> {
+    error: Option<Error>,
+    extents: Vec<Extent>,
+    #[cfg(feature = "cudarc")]
+    pub(crate) epilogue: crate::cudarc::Epilogue<'a>,
+    #[cfg(not(feature = "cudarc"))]
+    _lifetime: std::marker::PhantomData<&'a ()>,
+}
+
+impl<'a> Launch<'a> {
+    /// Begins a launch of `kernel` on a stream.
+    #[inline]
+    pub fn new(kernel: &'a RawKernel, target: Target<'a>) -> Self {
+        Self {
+            kernel,
+            target,
+            bit: target.queue.map_or(0, |queue| queue.bit),
+            extras: None,
+        }
+    }
+
+    /// The kernel that is being launched.
+    pub fn kernel(&self) -> &'a RawKernel {
+        self.kernel
+    }
+
+    pub(crate) fn extras(&mut self) -> &mut Extras<'a> {
+        self.extras.get_or_insert_default()
+    }
+
+    /// Makes the launch fail with this error, unless it has one already.
+    #[cold]
+    pub(crate) fn refuse(&mut self, error: Error) {
+        self.extras().error.get_or_insert(error);
+    }
+
+    #[inline]
+    pub(crate) fn lend(&mut self, region: Region<'a>, access: Access) -> u64 {
+        if !region
+            .allocation
+            .admits(self.target.context.id, self.bit, access)
+            && let Err(error) = self.claim(region, access)
+        {
+            self.refuse(error);
+        }
+        self.describe(region.address(), Some(region.bytes), access)
+    }
+
+    /// Lends memory of unknown extent, which is not ordered. It may be an alias for writing.
+    #[inline]
+    pub(crate) fn lend_raw(&mut self, address: u64) -> u64 {
+        self.describe(address, None, Access::Write)
+    }
+
+    #[inline]
+    fn describe(&mut self, address: u64, bytes: Option<usize>, access: Access) -> u64 {
+        if cfg!(feature = "emulator") && self.target.context.driver.emulator.is_some() {
+            self.extras().extents.push(Extent {
+                address,
+                bytes,
+                access,
+            });
+        }
+        address
+    }
+
+    #[cold]
+    fn claim(&mut self, region: Region<'a>, access: Access) -> Result<()> {
+        let (owner, context) = (region.allocation.home.context(), self.target.context);
+        if owner.id != context.id {
+            bail!(
+                WrongDevice,
+                "a buffer of {} bytes is on {owner}, but the stream is on {context}",
+                region.bytes
+            );
+        }
+        match self.target.queue {
+            Some(queue) => queue.claim(region, access),
+            #[cfg(feature = "cudarc")]
+            None => self.claim_on_cudarc_stream(region, access),
+            #[cfg(not(feature = "cudarc"))]
+            None => Ok(()),
+        }
+    }
+
+    /// Checks the launch and queues it.
+    ///
+    /// # Safety
+    ///
+    /// `params` must point to one value for each of the kernel's parameters, of its size. With
+    /// these values and this shape, the kernel must keep within the memory that it is given, and
+    /// must not write what was lent for reading.
+    #[inline]
+    pub unsafe fn submit(
+        mut self,
+        config: &LaunchConfig,
+        params: &mut [*mut c_void],
+    ) -> Result<()> {
+        // SAFETY: the caller vouches for the launch.
+        unsafe { self.run(config, params) }
+    }
+
+    unsafe fn run(&mut self, config: &LaunchConfig, params: &mut [*mut c_void]) -> Result<()> {
+        debug_assert_eq!(params.len(), self.kernel.param_sizes().len());
+        let result = match self.extras.take() {
+            // SAFETY: the caller vouches for the launch.
+            None => unsafe { self.queue(config, params, &[]) },
+            // SAFETY: as above.
+            Some(extras) => unsafe { self.queue_with(*extras, config, params) },
+        };
+        result
+            .map_err(|error| error.during(format_args!("cannot launch `{}`", self.kernel.symbol())))
+    }
+
+    #[inline(never)]
+    unsafe fn queue_with(
+        &self,
+        extras: Extras<'a>,
+        config: &LaunchConfig,
+        params: &mut [*mut c_void],
+    ) -> Result<()> {
+        let result = match extras.error {
+            Some(error) => Err(error),
+            // SAFETY: the caller vouches for the launch.
+            None => unsafe { self.queue(config, params, &extras.extents) },
+        };
+        #[cfg(feature = "cudarc")]
+        let result = result.and(extras.epilogue.run(self.target));
+        result
+    }
+
+    #[inline]
+    unsafe fn queue(
+        &self,
+        config: &LaunchConfig,
+        params: &mut [*mut c_void],
+        extents: &[Extent],
+    ) -> Result<()> {
+        if config.is_empty() {
+            return Ok(());
+        }
+        let (context, bounds) = (self.target.context, &self.kernel.bounds);
+        let function = match self.kernel.cached(context) {
+            Some(function) => function,
+            None => self.load(config)?,
+        };
+        let shape = Shape::of(config, bounds, context, function.max_threads)?;
+        function.allow_shared_bytes(context, config.shared_bytes)?;
+        if let Some(recording) = self.target.queue.and_then(|queue| queue.recording.as_ref()) {
+            lock(recording).keep_module(self.kernel.module());
+        }
+        if let Some(emulator) = &context.driver.emulator {
+            (emulator.declare_extents)(extents);
+        }
+
+        let params = params.as_mut_ptr();
+        if config.cooperative || config.cluster.or(bounds.required_cluster).is_some() {
+            // SAFETY: the caller vouches for the launch.
+            return unsafe {
+                special::launch(self.target, function, bounds, config, shape, params)
+            };
+        }
+        let ([gx, gy, gz], [bx, by, bz]) = (shape.grid, shape.block);
+        let (shared_bytes, stream) = (config.shared_bytes as u32, self.target.handle);
+        let driver = context.bind()?;
+        // SAFETY: the function and the stream are of this context; the rest is the caller's word.
+        unsafe {
+            driver.cuLaunchKernel(
+                function.handle,
+                gx,
+                gy,
+                gz,
+                bx,
+                by,
+                bz,
+                shared_bytes,
+                stream,
+                params,
+                ptr::null_mut(),
+            )
+        }
+    }
+
+    /// Loads the kernel, unless the file and the device already show that the launch is wrong.
+    #[cold]
+    fn load(&self, config: &LaunchConfig) -> Result<&'a Function> {
+        let context = self.target.context;
+        Shape::of(
+            config,
+            &self.kernel.bounds,
+            context,
+            context.properties.max_threads_per_block,
+        )?;
+        self.kernel.function(context)
+    }
+}

@@ -1,0 +1,190 @@
+//! Settles a launch's grid and block, and checks them against every limit.
+
+use std::fmt;
+
+use super::config::Grid;
+use crate::device::Context;
+use crate::error::bail;
+use crate::{LaunchBounds, LaunchConfig, Result};
+
+/// Enough warps to hide latency, and few enough to leave room for several blocks.
+const USUAL_BLOCK: u32 = 256;
+
+const AXES: [char; 3] = ['x', 'y', 'z'];
+
+pub(super) struct Shape {
+    pub(super) grid: [u32; 3],
+    pub(super) block: [u32; 3],
+}
+
+impl Shape {
+    /// `max_threads` is the loaded function's limit, or before that the device's.
+    #[inline]
+    pub(super) fn of(
+        config: &LaunchConfig,
+        bounds: &LaunchBounds,
+        context: &Context,
+        max_threads: u32,
+    ) -> Result<Self> {
+        let device = &context.properties;
+        let max_threads = max_threads.min(bounds.max_threads.unwrap_or(u32::MAX));
+        let usual = [USUAL_BLOCK.min(max_threads), 1, 1];
+        let block = config.block.or(bounds.required_block).unwrap_or(usual);
+        let threads = volume(block);
+        if threads == 0
+            || threads > max_threads.into()
+            || exceeds(block, device.max_block)
+            || bounds
+                .required_block
+                .is_some_and(|required| required != block)
+        {
+            return Err(refuse_block(block, bounds, context, max_threads));
+        }
+
+        let cluster = config.cluster.or(bounds.required_cluster);
+        let grid = match config.grid {
+            Grid::Blocks(grid) => grid,
+            Grid::Threads(count) => {
+                let mut blocks = (count as u64).div_ceil(threads);
+                if let Some([width @ (1..), ..]) = cluster {
+                    blocks = blocks.div_ceil(width.into()).saturating_mul(width.into());
+                }
+                if blocks > device.max_grid[0].into() {
+                    return Err(refuse_count(count, threads, blocks, context));
+                }
+                [blocks as u32, 1, 1]
+            }
+        };
+        if exceeds(grid, device.max_grid) {
+            return Err(refuse_axis("grid", grid, device.max_grid, context));
+        }
+        if cluster.is_some() || bounds.needs_cluster {
+            check_cluster(cluster, grid, bounds, context)?;
+        }
+        Ok(Self { grid, block })
+    }
+}
+
+#[inline]
+pub(super) fn volume([x, y, z]: [u32; 3]) -> u64 {
+    (u64::from(x) * u64::from(y)).saturating_mul(z.into())
+}
+
+#[inline]
+fn exceeds(size: [u32; 3], limit: [u32; 3]) -> bool {
+    size[0] > limit[0] || size[1] > limit[1] || size[2] > limit[2]
+}
+
+fn invalid(message: String) -> crate::Error {
+    crate::Error::new(crate::ErrorKind::InvalidLaunch, message)
+}
+
+#[cold]
+fn refuse_block(
+    block: [u32; 3],
+    bounds: &LaunchBounds,
+    context: &Context,
+    max_threads: u32,
+) -> crate::Error {
+    let (device, shown, threads) = (&context.properties, Shown(block), volume(block));
+    if let Some(required) = bounds.required_block.filter(|&required| required != block) {
+        return invalid(format!(
+            "the block is {shown}, but the kernel requires {}",
+            Shown(required)
+        ));
+    }
+    if threads == 0 {
+        return invalid(format!(
+            "a block of {shown} has no threads to cover the elements with"
+        ));
+    }
+    if threads <= max_threads.into() {
+        return refuse_axis("block", block, device.max_block, context);
+    }
+    let limiter = if bounds.max_threads == Some(max_threads) {
+        "the kernel's launch bounds allow".to_owned()
+    } else if max_threads == device.max_threads_per_block {
+        format!("{context} allows")
+    } else {
+        format!("the kernel's registers on {context} allow")
+    };
+    invalid(format!(
+        "a block of {shown} has {threads} threads, but {limiter} {max_threads}"
+    ))
+}
+
+#[cold]
+fn refuse_axis(noun: &str, size: [u32; 3], limit: [u32; 3], context: &Context) -> crate::Error {
+    let axis = (0..3)
+        .find(|&axis| size[axis] > limit[axis])
+        .unwrap_or_default();
+    let (name, size, limit) = (AXES[axis], size[axis], limit[axis]);
+    invalid(format!(
+        "the {noun}'s {name} dimension is {size}, but {context} allows {limit}"
+    ))
+}
+
+#[cold]
+fn refuse_count(count: usize, threads: u64, blocks: u64, context: &Context) -> crate::Error {
+    let limit = context.properties.max_grid[0];
+    invalid(format!(
+        "{count} elements need {blocks} blocks of {threads} threads, but {context} allows {limit}"
+    ))
+}
+
+fn check_cluster(
+    cluster: Option<[u32; 3]>,
+    grid: [u32; 3],
+    bounds: &LaunchBounds,
+    context: &Context,
+) -> Result<()> {
+    if !context.properties.cluster_launch {
+        bail!(
+            Unsupported,
+            "{context} cannot launch clusters, which need sm_90 and a driver for CUDA 11.8"
+        );
+    }
+    let Some(cluster) = cluster else {
+        bail!(
+            InvalidLaunch,
+            "the kernel must run in clusters: give their shape with `LaunchConfig::cluster`"
+        );
+    };
+    let (shown, blocks) = (Shown(cluster), volume(cluster));
+    if let Some(required) = bounds
+        .required_cluster
+        .filter(|&required| required != cluster)
+    {
+        bail!(
+            InvalidLaunch,
+            "the cluster is {shown}, but the kernel requires {}",
+            Shown(required)
+        );
+    }
+    if let Some(limit) = bounds
+        .max_cluster_blocks
+        .filter(|&limit| blocks > limit.into())
+    {
+        bail!(
+            InvalidLaunch,
+            "a cluster of {shown} has {blocks} blocks, but the kernel allows {limit}"
+        );
+    }
+    if (0..3).any(|axis| !grid[axis].is_multiple_of(cluster[axis])) {
+        bail!(
+            InvalidLaunch,
+            "a cluster of {shown} does not divide the grid of {}",
+            Shown(grid)
+        );
+    }
+    Ok(())
+}
+
+struct Shown([u32; 3]);
+
+impl fmt::Display for Shown {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let [x, y, z] = self.0;
+        write!(f, "{x} x {y} x {z}")
+    }
+}

@@ -1,0 +1,110 @@
+//! Cooperative and cluster launches, which take other driver calls than a plain one.
+
+use std::ffi::c_void;
+use std::ptr;
+
+use super::Target;
+use super::shape::{Shape, volume};
+use crate::driver::{CUlaunchAttribute, CUlaunchConfig};
+use crate::error::bail;
+use crate::kernel::Function;
+use crate::{LaunchBounds, LaunchConfig, Result};
+
+// Values of `CUlaunchAttributeID`.
+const COOPERATIVE: u32 = 2;
+const CLUSTER_DIMENSION: u32 = 4;
+
+/// Every GPU with clusters allows this many blocks in one.
+const PORTABLE_CLUSTER_BLOCKS: u64 = 8;
+
+/// # Safety
+///
+/// As for [`Launch::submit`](super::Launch::submit). The function must be of the target's context.
+pub(super) unsafe fn launch(
+    Target {
+        context,
+        handle: stream,
+        ..
+    }: Target<'_>,
+    function: &Function,
+    bounds: &LaunchBounds,
+    config: &LaunchConfig,
+    Shape { grid, block }: Shape,
+    params: *mut *mut c_void,
+) -> Result<()> {
+    if config.cooperative {
+        if !context.properties.cooperative_launch {
+            bail!(Unsupported, "{context} cannot make cooperative launches");
+        }
+        let each = function.blocks_per_multiprocessor(
+            context,
+            volume(block) as u32,
+            config.shared_bytes,
+        )?;
+        let (blocks, limit) = (
+            volume(grid),
+            u64::from(each) * u64::from(context.properties.multiprocessors),
+        );
+        if blocks > limit {
+            bail!(
+                InvalidLaunch,
+                "a cooperative grid has {blocks} blocks, but {context} can run {limit} at once"
+            );
+        }
+    }
+    let shared_bytes = config.shared_bytes as u32;
+    let Some(cluster) = config.cluster.or(bounds.required_cluster) else {
+        let ([gx, gy, gz], [bx, by, bz]) = (grid, block);
+        let driver = context.bind()?;
+        // SAFETY: the caller vouches for the launch.
+        return unsafe {
+            driver.cuLaunchCooperativeKernel(
+                function.handle,
+                gx,
+                gy,
+                gz,
+                bx,
+                by,
+                bz,
+                shared_bytes,
+                stream,
+                params,
+            )
+        };
+    };
+
+    if volume(cluster) > PORTABLE_CLUSTER_BLOCKS {
+        function.allow_large_clusters(context)?;
+    }
+    let attributes = [
+        attribute(CLUSTER_DIMENSION, cluster),
+        attribute(COOPERATIVE, [1, 0, 0]),
+    ];
+    // A shape that is compiled into the kernel cannot be set again.
+    let attributes = &attributes
+        [usize::from(bounds.required_cluster.is_some())..=usize::from(config.cooperative)];
+    let config = CUlaunchConfig {
+        grid,
+        block,
+        shared_bytes,
+        stream,
+        attributes: attributes.as_ptr(),
+        attribute_count: attributes.len() as u32,
+    };
+    // SAFETY: the attributes outlive the call, and the caller vouches for the launch.
+    unsafe {
+        context
+            .bind()?
+            .cuLaunchKernelEx(&config, function.handle, params, ptr::null_mut())
+    }
+}
+
+fn attribute(id: u32, words: [u32; 3]) -> CUlaunchAttribute {
+    let mut value = [0; 16];
+    value[..3].copy_from_slice(&words);
+    CUlaunchAttribute {
+        id,
+        padding: 0,
+        value,
+    }
+}

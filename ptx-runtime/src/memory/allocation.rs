@@ -1,0 +1,184 @@
+//! Untyped memory that is freed only after the work that uses it.
+
+use std::ffi::c_void;
+use std::ops::Range;
+use std::ptr;
+use std::sync::Arc;
+
+use super::{Access, Uses};
+use crate::driver::CUdeviceptr;
+use crate::error::bail;
+use crate::stream::Queue;
+use crate::{Device, Result};
+
+const CU_MEM_ATTACH_GLOBAL: u32 = 1;
+const CU_MEMHOSTALLOC_DEVICEMAP: u32 = 2;
+
+/// The alignment of all memory from the driver.
+const ALIGNMENT: usize = 256;
+
+/// Where an allocation comes from, which decides how it is freed.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Source {
+    Device,
+    /// The device's stream-ordered allocator.
+    Pool,
+    Managed,
+    Pinned,
+    /// Not ours to free: another library's memory, or none at all.
+    Borrowed,
+}
+
+pub(crate) struct Allocation {
+    pub(crate) address: CUdeviceptr,
+    pub(crate) bytes: usize,
+    pub(crate) uses: Uses,
+    source: Source,
+    /// The queue that it was made on.
+    pub(crate) home: Arc<Queue>,
+}
+
+/// A range of an allocation's bytes.
+#[derive(Clone, Copy)]
+pub(crate) struct Region<'a> {
+    pub(crate) allocation: &'a Arc<Allocation>,
+    pub(crate) offset: usize,
+    pub(crate) bytes: usize,
+}
+
+impl Allocation {
+    /// Allocates room for `len` elements. The caller must initialise it before anyone else sees it.
+    pub(super) fn new(
+        queue: &Arc<Queue>,
+        source: Source,
+        len: usize,
+        element: std::alloc::Layout,
+    ) -> Result<Arc<Self>> {
+        queue.refuse_in_capture("allocate")?;
+        let (size, align) = (element.size(), element.align());
+        if align > ALIGNMENT {
+            bail!(
+                InvalidArgument,
+                "elements need an alignment of {align}, but memory has {ALIGNMENT}"
+            );
+        }
+        let Some(bytes) = len
+            .checked_mul(size)
+            .filter(|&bytes| bytes <= isize::MAX as usize)
+        else {
+            bail!(
+                InvalidArgument,
+                "{len} elements of {size} bytes overflow the address space"
+            );
+        };
+        if bytes == 0 {
+            // The driver refuses an empty allocation.
+            return Ok(Self::at(queue, Source::Borrowed, 0, 0));
+        }
+        let address = allocate(queue, source, bytes).map_err(|error| {
+            error.during(format_args!(
+                "cannot allocate {bytes} bytes on {}",
+                queue.context()
+            ))
+        })?;
+        Ok(Self::at(queue, source, address, bytes))
+    }
+
+    pub(super) fn at(
+        queue: &Arc<Queue>,
+        source: Source,
+        address: CUdeviceptr,
+        bytes: usize,
+    ) -> Arc<Self> {
+        let uses = Uses::new(queue.context().id, bytes);
+        Arc::new(Self {
+            address,
+            bytes,
+            uses,
+            source,
+            home: Arc::clone(queue),
+        })
+    }
+
+    pub(crate) fn device(&self) -> &Device {
+        &self.home.device
+    }
+
+    /// Whether a queue is known to be on the right device, and to need no claim for this access.
+    #[inline]
+    pub(crate) fn admits(&self, context_id: u64, bit: u64, access: Access) -> bool {
+        self.uses.admits(context_id, bit, access)
+    }
+
+    #[inline]
+    pub(super) fn whole(self: &Arc<Self>) -> Region<'_> {
+        Region {
+            allocation: self,
+            offset: 0,
+            bytes: self.bytes,
+        }
+    }
+
+    fn free(&self) -> Result<()> {
+        let context = self.home.context();
+        if self.source == Source::Pool {
+            // On the stream that used it last, there is usually nothing to wait for.
+            let queue = self
+                .uses
+                .recent_queue()
+                .unwrap_or_else(|| Arc::clone(&self.home));
+            self.uses.claim(0..self.bytes, Access::Write, &queue)?;
+            // SAFETY: the memory is ours, and the free is ordered after all its uses.
+            return unsafe { context.bind()?.cuMemFreeAsync(self.address, queue.handle) };
+        }
+        // The driver does not promise to wait, and the owner of borrowed memory may free it next.
+        self.uses.claim_for_host(0..self.bytes, Access::Write)?;
+        // SAFETY: the memory came from the matching call, and nothing uses it any more.
+        unsafe {
+            match self.source {
+                Source::Borrowed => Ok(()),
+                Source::Pinned => context.bind()?.cuMemFreeHost(self.address as *mut c_void),
+                _ => context.bind()?.cuMemFree_v2(self.address),
+            }
+        }
+    }
+}
+
+fn allocate(queue: &Queue, source: Source, bytes: usize) -> Result<CUdeviceptr> {
+    let driver = queue.context().bind()?;
+    let mut address = 0;
+    // SAFETY: the stream is alive, and each output is a valid address.
+    unsafe {
+        match source {
+            Source::Pool => driver.cuMemAllocAsync(&mut address, bytes, queue.handle)?,
+            Source::Managed => {
+                driver.cuMemAllocManaged(&mut address, bytes, CU_MEM_ATTACH_GLOBAL)?
+            }
+            Source::Pinned => {
+                // With unified addressing, which all 64-bit systems have, devices use this address.
+                let mut host = ptr::null_mut();
+                driver.cuMemHostAlloc(&mut host, bytes, CU_MEMHOSTALLOC_DEVICEMAP)?;
+                address = host as CUdeviceptr;
+            }
+            Source::Device | Source::Borrowed => driver.cuMemAlloc_v2(&mut address, bytes)?,
+        }
+    }
+    Ok(address)
+}
+
+impl Drop for Allocation {
+    fn drop(&mut self) {
+        self.home.context().clean_up(&|| self.free());
+    }
+}
+
+impl Region<'_> {
+    #[inline]
+    pub(crate) fn address(self) -> CUdeviceptr {
+        self.allocation.address + self.offset as u64
+    }
+
+    pub(crate) fn range(self) -> Range<usize> {
+        self.offset..self.offset + self.bytes
+    }
+}

@@ -1,0 +1,93 @@
+//! Memory that both the host and kernels can address.
+
+use std::alloc::Layout;
+use std::marker::PhantomData;
+use std::ptr::NonNull;
+use std::sync::Arc;
+
+use super::allocation::Source;
+use super::{Access, Allocation, Region, impl_slice_mut};
+use crate::error::bail;
+use crate::{Element, Result, Stream};
+
+/// An array that the host reaches as a slice, and that kernels and copies use like a
+/// [`Buffer`](crate::Buffer). [`Stream::pinned`] and [`Stream::managed`] make one.
+///
+/// Taking a slice waits for the queued work that it would conflict with, and so does dropping it.
+pub struct HostBuffer<T: Element> {
+    allocation: Arc<Allocation>,
+    len: usize,
+    element: PhantomData<T>,
+}
+
+impl<T: Element> HostBuffer<T> {
+    fn zeros(stream: &Stream, source: Source, len: usize) -> Result<Self> {
+        let allocation = Allocation::new(&stream.queue, source, len, Layout::new::<T>())?;
+        let buffer = Self {
+            allocation,
+            len,
+            element: PhantomData,
+        };
+        // SAFETY: the memory is new, and holds `len` aligned elements.
+        unsafe { buffer.start().write_bytes(0, len) };
+        Ok(buffer)
+    }
+
+    /// Waits for queued work that writes the elements, and borrows them.
+    pub fn as_slice(&self) -> Result<&[T]> {
+        self.allocation
+            .uses
+            .claim_for_host(self.region().range(), Access::Read)?;
+        // SAFETY: any bytes are valid elements. No write is queued, and a new one needs `&mut`.
+        Ok(unsafe { std::slice::from_raw_parts(self.start(), self.len) })
+    }
+
+    /// Waits for all queued work on the elements, and borrows them mutably.
+    pub fn as_mut_slice(&mut self) -> Result<&mut [T]> {
+        self.allocation
+            .uses
+            .claim_for_host(self.region().range(), Access::Write)?;
+        // SAFETY: any bytes are valid elements. No work is queued, and new work needs a borrow.
+        Ok(unsafe { std::slice::from_raw_parts_mut(self.start(), self.len) })
+    }
+
+    /// Never null, as a slice demands even when it is empty.
+    fn start(&self) -> *mut T {
+        NonNull::new(self.allocation.address as *mut T)
+            .unwrap_or(NonNull::dangling())
+            .as_ptr()
+    }
+
+    fn region(&self) -> Region<'_> {
+        self.allocation.whole()
+    }
+
+    fn count(&self) -> usize {
+        self.len
+    }
+}
+
+impl_slice_mut!(HostBuffer);
+
+impl Stream {
+    /// Allocates `len` zeroed elements of page-locked host memory. A [`copy`](Self::copy) to or
+    /// from it is the fastest transfer, and does not make the host wait.
+    pub fn pinned<T: Element>(&self, len: usize) -> Result<HostBuffer<T>> {
+        HostBuffer::zeros(self, Source::Pinned, len)
+    }
+
+    /// Allocates `len` zeroed elements that the driver moves between host and device on demand.
+    ///
+    /// It is refused where touching such memory while any kernel runs would crash the host, as on
+    /// Windows and WSL.
+    pub fn managed<T: Element>(&self, len: usize) -> Result<HostBuffer<T>> {
+        if !self.device().properties().managed_memory {
+            bail!(
+                Unsupported,
+                "{:?} has no managed memory that is safe to use while kernels run: use pinned memory",
+                self.device()
+            );
+        }
+        HostBuffer::zeros(self, Source::Managed, len)
+    }
+}

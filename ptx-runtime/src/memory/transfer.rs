@@ -1,0 +1,297 @@
+//! Copies and fills.
+
+use std::any::Any;
+use std::ffi::c_void;
+use std::slice;
+
+use super::{Access, Region};
+use crate::device::Context;
+use crate::driver::{CUdeviceptr, CUstream};
+use crate::error::bail;
+use crate::{DeviceSlice, DeviceSliceMut, Element, Result, Stream};
+
+impl Stream {
+    /// Waits for the work that writes `memory`, and copies it into a new vector.
+    pub fn download<T: Element>(&self, memory: &impl DeviceSlice<T>) -> Result<Vec<T>> {
+        let view = memory.as_view();
+        let mut data = Vec::<T>::new();
+        if data.try_reserve_exact(view.len()).is_err() {
+            bail!(
+                InvalidArgument,
+                "the host has no room for {} bytes",
+                view.region.bytes
+            );
+        }
+        // SAFETY: the vector has room for the region, which fills it with valid elements.
+        unsafe {
+            self.read(view.region, data.as_mut_ptr().cast())?;
+            data.set_len(view.len());
+        }
+        Ok(data)
+    }
+
+    /// Waits for the work that writes `from`, and copies it into a slice of the same length.
+    pub fn copy_to_host<T: Element>(&self, from: &impl DeviceSlice<T>, to: &mut [T]) -> Result<()> {
+        let from = from.as_view();
+        check_lengths(from.len(), to.len())?;
+        // SAFETY: the slice has the region's size, and any bytes are valid elements.
+        unsafe { self.read(from.region, to.as_mut_ptr().cast()) }
+    }
+
+    /// Copies a slice into memory of the same length. It returns when the stream has done so;
+    /// a [`copy`](Self::copy) from [`pinned`](Self::pinned) memory does not wait.
+    pub fn copy_from_host<T: Element>(
+        &self,
+        from: &[T],
+        to: &mut impl DeviceSliceMut<T>,
+    ) -> Result<()> {
+        let to = to.as_view_mut().0;
+        check_lengths(from.len(), to.len())?;
+        // SAFETY: the slice has the region's size.
+        unsafe { self.write(from.as_ptr().cast(), to.region) }
+    }
+
+    /// Queues a copy between two pieces of memory of the same length. One may be on another GPU.
+    pub fn copy<T: Element>(
+        &self,
+        from: &impl DeviceSlice<T>,
+        to: &mut impl DeviceSliceMut<T>,
+    ) -> Result<()> {
+        let (from, to) = (from.as_view(), to.as_view_mut().0);
+        check_lengths(from.len(), to.len())?;
+        self.copy_region(from.region, to.region)
+    }
+
+    /// Queues setting every byte to zero.
+    pub fn fill_zeros<T: Element>(&self, memory: &mut impl DeviceSliceMut<T>) -> Result<()> {
+        self.set(memory.as_view_mut().0.region, Pattern::Byte(0))
+    }
+
+    /// Sets every element to `value`.
+    ///
+    /// The driver can fill only with numbers of up to 32 bits. Any other value is uploaded once
+    /// and then copied, which makes the host wait and cannot be captured in a graph.
+    pub fn fill<T: Element>(&self, memory: &mut impl DeviceSliceMut<T>, value: T) -> Result<()> {
+        let view = memory.as_view_mut().0;
+        if let Some(pattern) = Pattern::of(&value) {
+            return self.set(view.region, pattern);
+        }
+        let first = Region {
+            bytes: size_of::<T>().min(view.region.bytes),
+            ..view.region
+        };
+        // SAFETY: the value is at least as large as `first`.
+        unsafe { self.write(slice::from_ref(&value).as_ptr().cast(), first) }?;
+        self.repeat(first.bytes, view.region)
+    }
+
+    /// Claims memory of this stream's own device, and gives its address.
+    pub(super) fn claim_own(&self, region: Region<'_>, access: Access) -> Result<CUdeviceptr> {
+        let owner = region.allocation.device();
+        if owner != self.device() {
+            bail!(
+                WrongDevice,
+                "the memory is on {owner:?}, but the stream is on {:?}",
+                self.device()
+            );
+        }
+        self.queue.claim(region, access)?;
+        Ok(region.address())
+    }
+
+    /// # Safety
+    ///
+    /// `to` must be valid for writing the region's bytes.
+    unsafe fn read(&self, from: Region<'_>, to: *mut c_void) -> Result<()> {
+        self.queue.refuse_in_capture("copy to the host")?;
+        let address = self.claim_own(from, Access::Read)?;
+        // SAFETY: the region is claimed, and the caller vouches for `to`.
+        unsafe {
+            copy_to_host(
+                self.queue.context(),
+                self.queue.handle,
+                address,
+                to,
+                from.bytes,
+            )
+        }
+    }
+
+    /// # Safety
+    ///
+    /// `from` must be valid for reading the region's bytes.
+    unsafe fn write(&self, from: *const c_void, to: Region<'_>) -> Result<()> {
+        self.queue.refuse_in_capture("copy from the host")?;
+        let address = self.claim_own(to, Access::Write)?;
+        // SAFETY: the region is claimed, and the caller vouches for `from`.
+        unsafe {
+            copy_from_host(
+                self.queue.context(),
+                self.queue.handle,
+                from,
+                address,
+                to.bytes,
+            )
+        }?;
+        // The data has arrived, so other streams need not wait for this one's later work.
+        to.allocation.uses.forget(to.range())
+    }
+
+    fn copy_region(&self, from: Region<'_>, to: Region<'_>) -> Result<()> {
+        let (context, stream) = (self.queue.context(), self.queue.handle);
+        let (source, target) = (from.allocation.home.context(), to.allocation.home.context());
+        if source.id != context.id && target.id != context.id {
+            bail!(
+                WrongDevice,
+                "a stream of {context} cannot copy from {source} to {target}"
+            );
+        }
+        source.check_same_driver(target)?;
+        self.queue.claim(from, Access::Read)?;
+        self.queue.claim(to, Access::Write)?;
+        if to.bytes == 0 {
+            return Ok(());
+        }
+        let driver = context.bind()?;
+        let (bytes, to, from) = (to.bytes, to.address(), from.address());
+        // SAFETY: both regions are claimed and of this size, and the borrows keep them apart.
+        unsafe {
+            if source.id == target.id {
+                driver.cuMemcpyAsync(to, from, bytes, stream)
+            } else {
+                driver.cuMemcpyPeerAsync(to, target.handle, from, source.handle, bytes, stream)
+            }
+        }
+    }
+
+    /// Fills the region with its first `filled` bytes, doubling them with each copy.
+    fn repeat(&self, mut filled: usize, region: Region<'_>) -> Result<()> {
+        while filled < region.bytes {
+            let from = Region {
+                bytes: filled.min(region.bytes - filled),
+                ..region
+            };
+            self.copy_region(
+                from,
+                Region {
+                    offset: region.offset + filled,
+                    ..from
+                },
+            )?;
+            filled += from.bytes;
+        }
+        Ok(())
+    }
+
+    fn set(&self, region: Region<'_>, pattern: Pattern) -> Result<()> {
+        let address = self.claim_own(region, Access::Write)?;
+        if region.bytes == 0 {
+            return Ok(());
+        }
+        let (driver, stream) = (self.queue.context().bind()?, self.queue.handle);
+        // SAFETY: the region is claimed, and is aligned to and a multiple of the pattern.
+        unsafe {
+            match pattern {
+                Pattern::Byte(bits) => driver.cuMemsetD8Async(address, bits, region.bytes, stream),
+                Pattern::Half(bits) => {
+                    driver.cuMemsetD16Async(address, bits, region.bytes / 2, stream)
+                }
+                Pattern::Word(bits) => {
+                    driver.cuMemsetD32Async(address, bits, region.bytes / 4, stream)
+                }
+            }
+        }
+    }
+}
+
+/// A value that the driver can fill memory with.
+enum Pattern {
+    Byte(u8),
+    Half(u16),
+    Word(u32),
+}
+
+impl Pattern {
+    /// Goes by type and not by size, because a struct's padding must not be read as a number.
+    fn of(value: &dyn Any) -> Option<Self> {
+        macro_rules! recognise {
+            ($($number:ty => $variant:ident($bits:ty),)*) => {$(
+                if let Some(number) = value.downcast_ref::<$number>() {
+                    return Some(Self::$variant(<$bits>::from_ne_bytes(number.to_ne_bytes())));
+                }
+            )*};
+        }
+        recognise! {
+            u8 => Byte(u8), i8 => Byte(u8), u16 => Half(u16), i16 => Half(u16),
+            u32 => Word(u32), i32 => Word(u32), f32 => Word(u32),
+        }
+        None
+    }
+}
+
+fn check_lengths(from: usize, to: usize) -> Result<()> {
+    if from != to {
+        bail!(
+            InvalidArgument,
+            "cannot copy {from} elements into {to}: the lengths must be equal"
+        );
+    }
+    Ok(())
+}
+
+/// # Safety
+///
+/// The stream must belong to the context, and both addresses must be valid for `bytes`.
+pub(crate) unsafe fn copy_to_host(
+    context: &Context,
+    stream: CUstream,
+    from: CUdeviceptr,
+    to: *mut c_void,
+    bytes: usize,
+) -> Result<()> {
+    if bytes == 0 {
+        return Ok(());
+    }
+    // SAFETY: the caller vouches for the arguments, and the copy ends before this call does.
+    unsafe {
+        context
+            .bind()?
+            .cuMemcpyDtoHAsync_v2(to, from, bytes, stream)?;
+        finish_host_copy(context, stream)
+    }
+}
+
+/// # Safety
+///
+/// As for [`copy_to_host`].
+pub(crate) unsafe fn copy_from_host(
+    context: &Context,
+    stream: CUstream,
+    from: *const c_void,
+    to: CUdeviceptr,
+    bytes: usize,
+) -> Result<()> {
+    if bytes == 0 {
+        return Ok(());
+    }
+    // SAFETY: the caller vouches for the arguments, and the copy ends before this call does.
+    unsafe {
+        context
+            .bind()?
+            .cuMemcpyHtoDAsync_v2(to, from, bytes, stream)?;
+        finish_host_copy(context, stream)
+    }
+}
+
+/// Waits for a copy of borrowed host memory. Doing so here, and not in a guard's `Drop`, is what
+/// makes `mem::forget` harmless.
+///
+/// # Safety
+///
+/// The stream must belong to the context, which must be current.
+unsafe fn finish_host_copy(context: &Context, stream: CUstream) -> Result<()> {
+    // SAFETY: the caller vouches for the stream.
+    let wait = || unsafe { context.driver.cuStreamSynchronize(stream) };
+    // After a passing failure the copy may still be running. After a second, the context is lost.
+    wait().inspect_err(|_| drop(wait()))
+}

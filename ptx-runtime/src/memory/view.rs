@@ -1,0 +1,85 @@
+//! Borrowed ranges of a buffer.
+
+use std::marker::PhantomData;
+use std::ops::{Bound, RangeBounds};
+
+use super::{Region, impl_slice, impl_slice_mut};
+use crate::error::bail;
+use crate::{Element, Result};
+
+/// A range of a buffer, borrowed for reading.
+#[derive(Clone, Copy)]
+pub struct View<'a, T: Element> {
+    pub(super) region: Region<'a>,
+    len: usize,
+    element: PhantomData<&'a [T]>,
+}
+
+/// A range of a buffer, borrowed for reading and writing.
+pub struct ViewMut<'a, T: Element>(pub(super) View<'a, T>);
+
+impl<'a, T: Element> View<'a, T> {
+    pub(super) fn new(region: Region<'a>, len: usize) -> Self {
+        Self {
+            region,
+            len,
+            element: PhantomData,
+        }
+    }
+
+    pub(super) fn narrow(self, range: &impl RangeBounds<usize>) -> Result<Self> {
+        let (start, len) = locate(range.start_bound(), range.end_bound(), self.len)?;
+        let offset = self.region.offset + start * size_of::<T>();
+        Ok(Self::new(
+            Region {
+                offset,
+                bytes: len * size_of::<T>(),
+                ..self.region
+            },
+            len,
+        ))
+    }
+
+    fn region(&self) -> Region<'_> {
+        self.region
+    }
+
+    fn count(&self) -> usize {
+        self.len
+    }
+}
+
+impl<T: Element> ViewMut<'_, T> {
+    fn region(&self) -> Region<'_> {
+        self.0.region
+    }
+
+    fn count(&self) -> usize {
+        self.0.len
+    }
+}
+
+impl_slice!(View<'_>);
+impl_slice_mut!(ViewMut<'_>);
+
+/// The start and length of a range within `len` elements.
+fn locate(start: Bound<&usize>, end: Bound<&usize>, len: usize) -> Result<(usize, usize)> {
+    // Wide enough that `..=usize::MAX` does not overflow.
+    let start = match start {
+        Bound::Included(&start) => start as u128,
+        Bound::Excluded(&start) => start as u128 + 1,
+        Bound::Unbounded => 0,
+    };
+    let end = match end {
+        Bound::Included(&end) => end as u128 + 1,
+        Bound::Excluded(&end) => end as u128,
+        Bound::Unbounded => len as u128,
+    };
+    if start > end || end > len as u128 {
+        bail!(
+            InvalidArgument,
+            "the range {start}..{end} does not lie within {len} elements"
+        );
+    }
+    Ok((start as usize, (end - start) as usize))
+}

@@ -1,0 +1,96 @@
+//! The bytes of a module, with what error messages need to know about them.
+
+use std::fmt;
+
+use crate::Version;
+
+/// How a module is stored.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Format {
+    /// PTX text, which the driver compiles.
+    Ptx,
+    /// Machine code for one architecture.
+    Cubin,
+    /// A bundle of PTX and cubins, from which the driver picks.
+    Fatbin,
+}
+
+/// A module's bytes, checked and in the form that the driver takes: PTX ends in a NUL, and
+/// binary formats are aligned.
+#[derive(Clone, Copy)]
+pub struct Image<'a> {
+    name: &'a str,
+    bytes: &'a [u8],
+    format: Format,
+    version: Option<Version>,
+    pub(super) first_cuda: Option<Version>,
+    target: &'a str,
+}
+
+impl<'a> Image<'a> {
+    /// `first_cuda` is the oldest driver that reads PTX of this `version`.
+    ///
+    /// # Safety
+    ///
+    /// `bytes` must have passed `ptx-reader`, and be NUL-terminated PTX or a binary aligned to 8.
+    /// Their address identifies the module, so they must be a `static` or allocation of their own.
+    #[doc(hidden)]
+    pub const unsafe fn new(
+        name: &'a str,
+        bytes: &'a [u8],
+        format: Format,
+        version: Option<Version>,
+        first_cuda: Option<Version>,
+        target: &'a str,
+    ) -> Self {
+        Self {
+            name,
+            bytes,
+            format,
+            version,
+            first_cuda,
+            target,
+        }
+    }
+
+    /// The file that it came from.
+    pub const fn name(&self) -> &'a str {
+        self.name
+    }
+
+    /// The bytes, including the NUL that ends PTX.
+    pub const fn as_bytes(&self) -> &'a [u8] {
+        self.bytes
+    }
+
+    /// Whether it is PTX, a cubin or a fatbin.
+    pub const fn format(&self) -> Format {
+        self.format
+    }
+
+    /// The PTX ISA version, if it holds PTX.
+    pub const fn version(&self) -> Option<Version> {
+        self.version
+    }
+
+    /// The architecture that it has code for, such as `sm_80`. A fatbin's are separated by commas.
+    pub const fn target(&self) -> &'a str {
+        self.target
+    }
+}
+
+impl fmt::Debug for Image<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { name, target, .. } = self;
+        match (self.format, self.version) {
+            (Format::Ptx, Some(version)) => write!(f, "{name} (PTX ISA {version} for {target})"),
+            (Format::Ptx, None) => write!(f, "{name} (PTX for {target})"),
+            (Format::Cubin, _) => write!(f, "{name} (a cubin for {target})"),
+            (Format::Fatbin, Some(version)) => {
+                write!(f, "{name} (a fatbin with PTX ISA {version} for {target})")
+            }
+            (Format::Fatbin, None) => write!(f, "{name} (a fatbin for {target})"),
+        }
+    }
+}

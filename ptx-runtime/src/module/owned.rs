@@ -1,0 +1,105 @@
+//! Modules that are read at run time.
+
+use std::borrow::Cow;
+use std::sync::Arc;
+
+use ptx_reader::Interface;
+
+use super::{Format, Image, Module, Source};
+use crate::device::Context;
+use crate::features::ReaderFeature;
+use crate::{Error, ErrorKind, Result, Version};
+
+const ALIGNMENT: usize = 16;
+
+pub(super) struct OwnedImage {
+    name: String,
+    /// The image, from `start` on, which is aligned.
+    storage: Vec<u8>,
+    start: usize,
+    target: String,
+    interface: Interface,
+}
+
+impl ReaderFeature for &() {
+    fn read(name: &str, bytes: &[u8]) -> Result<Module> {
+        let interface = read(name, bytes)?;
+        let bytes = match interface.format {
+            ptx_reader::Format::Ptx => ptx_reader::clean_ptx(bytes),
+            _ => Cow::Borrowed(bytes),
+        };
+        let mut storage = Vec::<u8>::with_capacity(ALIGNMENT + bytes.len());
+        let start = storage.as_ptr().addr().wrapping_neg() % ALIGNMENT;
+        storage.resize(start, 0);
+        storage.extend_from_slice(&bytes);
+        if interface.format == ptx_reader::Format::Ptx {
+            storage.push(0);
+        }
+        let mut targets: Vec<_> = interface
+            .targets
+            .iter()
+            .map(|target| &*target.name)
+            .collect();
+        targets.dedup();
+        let target = targets.join(", ");
+        let owned = OwnedImage {
+            name: name.to_owned(),
+            storage,
+            start,
+            target,
+            interface,
+        };
+        Ok(Module(Source::Owned(Arc::new(owned))))
+    }
+}
+
+fn read(name: &str, bytes: &[u8]) -> Result<Interface> {
+    ptx_reader::read(bytes)
+        .map_err(|error| Error::new(ErrorKind::Module, error.in_file(name).to_string()))
+}
+
+impl Module {
+    /// Its kernels and variables, with their types. An embedded module is read anew by each call.
+    pub fn interface(&self) -> Result<Cow<'_, Interface>> {
+        match &self.0 {
+            Source::Embedded(image) => read(image.name(), image.as_bytes()).map(Cow::Owned),
+            Source::Owned(owned) => Ok(Cow::Borrowed(&owned.interface)),
+        }
+    }
+}
+
+impl OwnedImage {
+    pub(super) fn image(&self) -> Image<'_> {
+        let format = match self.interface.format {
+            ptx_reader::Format::Ptx => Format::Ptx,
+            ptx_reader::Format::Cubin => Format::Cubin,
+            ptx_reader::Format::Fatbin => Format::Fatbin,
+        };
+        let convert = |version: ptx_reader::Version| Version::new(version.major, version.minor);
+        let version = self.interface.version;
+        let first_cuda = version
+            .and_then(ptx_reader::Version::first_cuda)
+            .map(convert);
+        let bytes = &self.storage[self.start..];
+        // SAFETY: `read` has validated, terminated and aligned these bytes.
+        unsafe {
+            Image::new(
+                &self.name,
+                bytes,
+                format,
+                version.map(convert),
+                first_cuda,
+                &self.target,
+            )
+        }
+    }
+}
+
+impl Drop for OwnedImage {
+    fn drop(&mut self) {
+        let key = self.image().as_bytes().as_ptr().addr();
+        for context in Context::all() {
+            context.if_alive(&|| context.modules.unload(&context, Some(key)));
+        }
+    }
+}

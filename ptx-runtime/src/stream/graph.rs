@@ -1,0 +1,217 @@
+//! Work that is captured once and replayed many times.
+
+use std::ffi::c_void;
+use std::sync::Arc;
+use std::{fmt, mem};
+
+use crate::driver::{CUgraph, CUgraphExec};
+use crate::error::bail;
+use crate::memory::{Access, Allocation, Region};
+use crate::{Device, Module, Result, Stream, lock};
+
+/// Leaves all threads free to allocate, free and load modules during a capture.
+const CU_STREAM_CAPTURE_MODE_RELAXED: u32 = 2;
+
+/// Launches, copies and fills that [`Device::capture`] has recorded, and that one call replays.
+///
+/// Arguments are frozen, but the contents of buffers are not: write new inputs into the same
+/// buffers between replays. The graph keeps its buffers and modules alive.
+pub struct Graph {
+    handle: CUgraphExec,
+    recording: Recording,
+    device: Device,
+}
+
+/// What captured work refers to.
+#[derive(Default)]
+pub(crate) struct Recording {
+    memory: Vec<RecordedUse>,
+    modules: Vec<Module>,
+}
+
+struct RecordedUse {
+    allocation: Arc<Allocation>,
+    offset: usize,
+    bytes: usize,
+    access: Access,
+}
+
+impl Recording {
+    pub(super) fn keep_memory(&mut self, region: Region<'_>, access: Access) {
+        let Region {
+            allocation,
+            offset,
+            bytes,
+        } = region;
+        self.memory.push(RecordedUse {
+            allocation: Arc::clone(allocation),
+            offset,
+            bytes,
+            access,
+        });
+    }
+
+    pub(crate) fn keep_module(&mut self, module: &Module) {
+        if !self.modules.iter().any(|kept| kept.key() == module.key()) {
+            self.modules.push(module.clone());
+        }
+    }
+}
+
+impl Device {
+    /// Records the work that `record` queues on the stream it is given. Nothing runs yet.
+    ///
+    /// That stream takes launches, copies between buffers, and fills. It refuses whatever needs
+    /// the host, such as allocating or downloading, with [`ErrorKind::Capture`]; other streams
+    /// work as usual meanwhile. Needs a driver for CUDA 11.4.
+    ///
+    /// [`ErrorKind::Capture`]: crate::ErrorKind::Capture
+    pub fn capture(&self, record: impl FnOnce(&Stream) -> Result<()>) -> Result<Graph> {
+        let mut capture = Capture::begin(self)?;
+        record(&capture.stream)?;
+        capture.instantiate()
+    }
+}
+
+/// A capture in progress. Dropping it ends it, as the driver demands even after an error.
+///
+/// It has a stream of its own, so that no event that orders other work is caught up in it.
+struct Capture {
+    stream: Stream,
+    active: bool,
+    graph: CUgraph,
+}
+
+impl Capture {
+    fn begin(device: &Device) -> Result<Self> {
+        let stream = Stream::create(device, Some(Recording::default()))?;
+        *lock(&device.context.captures) += 1;
+        let mut capture = Self {
+            stream,
+            active: false,
+            graph: CUgraph(0),
+        };
+        let (driver, handle) = (device.context.driver, capture.stream.queue.handle);
+        // SAFETY: the stream is alive, and creating it made its context current.
+        unsafe { driver.cuStreamBeginCapture_v2(handle, CU_STREAM_CAPTURE_MODE_RELAXED) }?;
+        capture.active = true;
+        Ok(capture)
+    }
+
+    fn end(&self) -> Result<CUgraph> {
+        let queue = &self.stream.queue;
+        let mut graph = CUgraph(0);
+        // SAFETY: the stream is alive, and the output is a valid handle.
+        unsafe {
+            queue
+                .context()
+                .bind()?
+                .cuStreamEndCapture(queue.handle, &mut graph)
+        }?;
+        Ok(graph)
+    }
+
+    fn instantiate(&mut self) -> Result<Graph> {
+        self.graph = self.end()?;
+        self.active = false;
+        let queue = &self.stream.queue;
+        let mut handle = CUgraphExec(0);
+        // SAFETY: the graph is alive, and the output is a valid handle.
+        unsafe {
+            queue
+                .context()
+                .driver
+                .cuGraphInstantiateWithFlags(&mut handle, self.graph, 0)
+        }?;
+        let recording = queue
+            .recording
+            .as_ref()
+            .map(|recording| mem::take(&mut *lock(recording)));
+        Ok(Graph {
+            handle,
+            recording: recording.unwrap_or_default(),
+            device: queue.device.clone(),
+        })
+    }
+}
+
+impl Drop for Capture {
+    fn drop(&mut self) {
+        if self.active {
+            // The failure that brought us here is the one to report.
+            self.graph = self.end().unwrap_or(CUgraph(0));
+        }
+        let context = self.stream.queue.context();
+        *lock(&context.captures) -= 1;
+        if self.graph.0 != 0 {
+            // SAFETY: the graph is ours, and an executable made from it does not refer to it.
+            context.clean_up(&|| unsafe { context.bind()?.cuGraphDestroy(self.graph) });
+        }
+    }
+}
+
+impl Graph {
+    /// Queues the recorded work on `stream`, in order with all other work on its buffers.
+    ///
+    /// # Safety
+    ///
+    /// Each recorded launch must be as safe now as when it was recorded. The graph uses its
+    /// buffers without borrowing them, so during this call no other thread may use them, and no
+    /// slice of a [`HostBuffer`](crate::HostBuffer) among them may be alive.
+    pub unsafe fn launch(&self, stream: &Stream) -> Result<()> {
+        let queue = &stream.queue;
+        queue.refuse_in_capture("launch a graph")?;
+        if self.device != queue.device {
+            bail!(
+                WrongDevice,
+                "cannot launch a graph of {:?} on {:?}",
+                self.device,
+                queue.device
+            );
+        }
+        for &RecordedUse {
+            ref allocation,
+            offset,
+            bytes,
+            access,
+        } in &self.recording.memory
+        {
+            if !allocation.admits(queue.context().id, queue.bit, access) {
+                queue.claim(
+                    Region {
+                        allocation,
+                        offset,
+                        bytes,
+                    },
+                    access,
+                )?;
+            }
+        }
+        // SAFETY: the graph, its memory and its modules are alive; the rest is the caller's word.
+        unsafe {
+            queue
+                .context()
+                .bind()?
+                .cuGraphLaunch(self.handle, queue.handle)
+        }
+    }
+
+    /// The `CUgraphExec`, valid while `self` is.
+    pub fn as_raw(&self) -> *mut c_void {
+        self.handle.0 as *mut c_void
+    }
+}
+
+impl Drop for Graph {
+    fn drop(&mut self) {
+        let context = &self.device.context;
+        // SAFETY: the graph is ours, and the driver lets a replay in flight finish.
+        context.clean_up(&|| unsafe { context.bind()?.cuGraphExecDestroy(self.handle) });
+    }
+}
+
+impl fmt::Debug for Graph {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "graph {:#x} of {:?}", self.handle.0, self.device)
+    }
+}

@@ -1,0 +1,149 @@
+//! A driver stream, which lives on while memory that it has used still refers to it.
+
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex};
+
+use once_cell::sync::OnceCell;
+
+use super::graph::Recording;
+use crate::device::{Context, Owner};
+use crate::driver::{CUevent, CUstream, is_ready};
+use crate::error::bail;
+use crate::memory::{Access, Region};
+use crate::{Device, Result, lock};
+
+const CU_EVENT_DISABLE_TIMING: u32 = 2;
+
+/// Who destroys the driver's stream.
+pub(crate) enum Destroyer {
+    Us,
+    /// The caller of `from_raw`, or the object that is kept here.
+    Other(#[cfg_attr(not(feature = "cudarc"), expect(dead_code))] Option<Arc<Owner>>),
+}
+
+pub(crate) struct Queue {
+    pub(crate) handle: CUstream,
+    /// One bit that no other queue of the context has, by which memory recognises it without a
+    /// lock. Zero when all 64 are taken, and for a capture, which must see every use of memory.
+    pub(crate) bit: u64,
+    /// Set when its `Stream` is dropped, after which it gets little new work.
+    pub(super) retired: AtomicBool,
+    /// Present if its work goes into a graph.
+    pub(crate) recording: Option<Mutex<Recording>>,
+    /// The event by which other queues wait for this one. Threads can share it, because a later
+    /// record covers all that an earlier one did.
+    marker: OnceCell<CUevent>,
+    pub(crate) destroyer: Destroyer,
+    pub(crate) device: Device,
+}
+
+impl Queue {
+    pub(crate) fn new(
+        device: &Device,
+        handle: CUstream,
+        destroyer: Destroyer,
+        recording: Option<Recording>,
+    ) -> Arc<Self> {
+        let lowest_clear = |bits: u64| !bits & bits.wrapping_add(1);
+        let take = |bits| recording.is_none().then(|| bits | lowest_clear(bits));
+        let before =
+            device
+                .context
+                .stream_bits
+                .fetch_update(Ordering::AcqRel, Ordering::Acquire, take);
+        Arc::new(Self {
+            handle,
+            bit: before.map_or(0, lowest_clear),
+            retired: AtomicBool::new(false),
+            recording: recording.map(Mutex::new),
+            marker: OnceCell::new(),
+            destroyer,
+            device: device.clone(),
+        })
+    }
+
+    #[inline]
+    pub(crate) fn context(&self) -> &Context {
+        &self.device.context
+    }
+
+    /// Orders the work that is queued here next after all conflicting work on the region.
+    pub(crate) fn claim(self: &Arc<Self>, region: Region<'_>, access: Access) -> Result<()> {
+        match &self.recording {
+            Some(recording) => {
+                lock(recording).keep_memory(region, access);
+                Ok(())
+            }
+            None => region.allocation.uses.claim(region.range(), access, self),
+        }
+    }
+
+    /// Makes later work wait for all that `other` holds now.
+    pub(crate) fn wait_for(&self, other: &Self) -> Result<()> {
+        let marker = *other
+            .marker
+            .get_or_try_init(|| create_marker(other.context()))?;
+        let driver = other.context().bind()?;
+        // SAFETY: both queues are alive, and the event has the context of the one it records.
+        unsafe {
+            driver.cuEventRecord(marker, other.handle)?;
+            if self.device != other.device {
+                self.context().bind()?;
+            }
+            driver.cuStreamWaitEvent(self.handle, marker, 0)
+        }
+    }
+
+    pub(crate) fn synchronize(&self) -> Result<()> {
+        // SAFETY: the stream is alive.
+        unsafe { self.context().bind()?.cuStreamSynchronize(self.handle) }
+    }
+
+    pub(crate) fn is_idle(&self) -> Result<bool> {
+        // SAFETY: the stream is alive.
+        is_ready(unsafe { self.context().bind()?.cuStreamQuery(self.handle) })
+    }
+
+    /// Whether nothing needs to wait for this queue's past work, and no more is expected.
+    pub(crate) fn is_spent(&self) -> Result<bool> {
+        Ok(self.retired.load(Ordering::Acquire) && self.is_idle()?)
+    }
+
+    /// Refuses what a graph cannot hold, before the driver spoils the capture over it.
+    pub(crate) fn refuse_in_capture(&self, action: &str) -> Result<()> {
+        if self.recording.is_some() {
+            bail!(
+                Capture,
+                "cannot {action} on a stream that captures a graph: use another stream"
+            );
+        }
+        Ok(())
+    }
+}
+
+/// Makes the context current, and creates an event that serves only to order streams.
+pub(crate) fn create_marker(context: &Context) -> Result<CUevent> {
+    let mut event = CUevent(0);
+    // SAFETY: the output is a valid handle.
+    unsafe {
+        context
+            .bind()?
+            .cuEventCreate(&mut event, CU_EVENT_DISABLE_TIMING)
+    }?;
+    Ok(event)
+}
+
+impl Drop for Queue {
+    fn drop(&mut self) {
+        let context = self.context();
+        if let Some(&marker) = self.marker.get() {
+            // SAFETY: the event is ours, and may be destroyed while it is waited for.
+            context.clean_up(&|| unsafe { context.bind()?.cuEventDestroy_v2(marker) });
+        }
+        if let Destroyer::Us = self.destroyer {
+            // SAFETY: the stream is ours, and the driver lets its work finish.
+            context.clean_up(&|| unsafe { context.bind()?.cuStreamDestroy_v2(self.handle) });
+        }
+        context.stream_bits.fetch_and(!self.bit, Ordering::AcqRel);
+    }
+}

@@ -26,6 +26,7 @@ mod describe;
 mod encoding;
 mod error;
 mod fit;
+mod flow;
 mod format;
 mod interface;
 mod layout;

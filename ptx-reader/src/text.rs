@@ -1,5 +1,6 @@
 //! The interface of a PTX file.
 
+use crate::flow::Analysis;
 use crate::layout::Layout;
 use crate::syntax::{self, Declaration, Routine, Type};
 use crate::{
@@ -9,6 +10,7 @@ use crate::{
 
 pub(crate) fn read(file: &[u8]) -> Result<Interface, Error> {
     let module = syntax::parse(file)?;
+    let mut analysis = Analysis::of(&module);
     let (mut kernels, mut functions) = (Vec::new(), Vec::new());
     for routine in &module.routines {
         if !routine.is_kernel {
@@ -17,6 +19,7 @@ pub(crate) fn read(file: &[u8]) -> Result<Interface, Error> {
             // Strongest evidence first: each step fills in only what is still open.
             let mut kernel = kernel(routine);
             mangled::apply(&mut kernel);
+            analysis.refine(&mut kernel, routine)?;
             kernels.push(kernel);
         }
     }
@@ -100,12 +103,9 @@ fn declared_type(declaration: &Declaration<'_>) -> ParamType {
         (Type::Float(16), _) => float(Scalar::F16),
         (Type::Float(32), _) => float(Scalar::F32),
         (Type::Float(_), _) => float(Scalar::F64),
-        (ty, Some(Space::Global | Space::Const)) if ty.size() == 8 => ParamType::Pointer(Pointer {
-            evidence: Evidence::PtrAttribute,
-            written: None,
-            declared_const: None,
-            element: None,
-        }),
+        (ty, Some(Space::Global | Space::Const)) if ty.size() == 8 => {
+            ParamType::Pointer(Pointer::shown_by(Evidence::PtrAttribute))
+        }
         (ty, _) if ty.size() == 8 => ParamType::Undecided,
         (Type::Bits(_), _) => ParamType::Bits,
         (Type::Unsigned(_) | Type::Signed(_), _) => ParamType::Integer,

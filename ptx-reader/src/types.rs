@@ -37,6 +37,16 @@ pub struct Pointer {
 }
 
 impl Pointer {
+    /// A pointer of which nothing else is known.
+    pub(crate) fn shown_by(evidence: Evidence) -> Self {
+        Self {
+            evidence,
+            written: None,
+            declared_const: None,
+            element: None,
+        }
+    }
+
     /// Whether a caller must lend its memory exclusively: a store was found, or the source
     /// declares it mutable and it is not proved read-only.
     pub fn needs_mut(&self) -> bool {

@@ -81,6 +81,14 @@ impl<'a> Statements<'a> {
         })
     }
 
+    /// Whether the latest statement has tokens left.
+    pub(crate) fn has_operands(&self) -> bool {
+        !matches!(
+            (self.open_vectors, self.lexer.current.kind),
+            (None, _) | (_, TokenKind::Punctuation(b';'))
+        )
+    }
+
     /// The next token among the operands, or one of kind `End`.
     pub(crate) fn operand_lexeme(&mut self) -> Lexeme {
         let mut lexeme = self.lexer.current;

@@ -1,0 +1,46 @@
+//! From the facts about a parameter's value to its type.
+
+use super::facts::{Facts, Rank, types, uses};
+use crate::{Evidence, Param, ParamType, Pointer, Storage};
+
+/// The rank that a parameter has by what is known of it so far.
+pub(super) fn rank(param: &Param) -> Rank {
+    match param.ty {
+        ParamType::Pointer(_) => Rank::Address,
+        ParamType::Scalar(..) | ParamType::Integer | ParamType::Bits => Rank::Number,
+        _ => Rank::Unknown,
+    }
+}
+
+/// Fills in what stronger evidence has left open.
+pub(super) fn refine(param: &mut Param, facts: Facts) {
+    let float = types::only_float(facts.types)
+        .filter(|float| param.storage == Storage::Bits && float.size() == param.size);
+    param.ty = match (&param.ty, float) {
+        (ParamType::Pointer(known), _) => ParamType::Pointer(pointer(*known, facts)),
+        (ParamType::Undecided, _) if facts.uses & uses::ADDRESS != 0 => {
+            ParamType::Pointer(pointer(Pointer::shown_by(Evidence::DataFlow), facts))
+        }
+        (ParamType::Undecided, _) if facts.uses & uses::COUNT != 0 => ParamType::Integer,
+        (ParamType::Undecided | ParamType::Bits, Some(float)) => {
+            ParamType::Scalar(float, Evidence::DataFlow)
+        }
+        (ParamType::Bits, _) if facts.types & !types::BITS == types::INTEGER => ParamType::Integer,
+        _ => return,
+    };
+}
+
+fn pointer(mut pointer: Pointer, facts: Facts) -> Pointer {
+    pointer.written = match facts.uses & (uses::WRITTEN | uses::MAYBE_WRITTEN) {
+        0 => Some(false),
+        uses::MAYBE_WRITTEN => None,
+        _ => Some(true),
+    };
+    // A name that says `void*` or a struct has spoken too.
+    if pointer.evidence != Evidence::MangledName {
+        let floats = (facts.uses & uses::FLOAT_ELEMENTS) as u8;
+        let float = types::only_float(floats).filter(|_| facts.uses & uses::OTHER_ELEMENT == 0);
+        pointer.element = float.map(|float| (float, Evidence::DataFlow));
+    }
+    pointer
+}

@@ -1,0 +1,103 @@
+//! What can be learnt about a value.
+//!
+//! The sets are bare integers because the macro runs this unoptimised, where an overloaded `|` is a call.
+
+/// Everything that is known about one value.
+#[derive(Clone, Copy)]
+pub(super) struct Facts {
+    pub(super) rank: Rank,
+    /// The [`types`] that it is computed with or from.
+    pub(super) types: u8,
+    /// The [`types`] of the halves that it is packed from or unpacked to.
+    pub(super) half_types: u8,
+    /// Its [`uses`], and those of the values that are derived from it.
+    pub(super) uses: u16,
+}
+
+impl Facts {
+    pub(super) const NONE: Self = Self {
+        rank: Rank::Constant,
+        types: 0,
+        half_types: 0,
+        uses: 0,
+    };
+}
+
+/// How much a value may be a pointer. Where values meet, the later variant wins.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Rank {
+    /// A literal, which compilers share between all types; null is one.
+    Constant,
+    /// No pointer.
+    Number,
+    /// Perhaps a pointer.
+    Unknown,
+    /// A pointer.
+    Address,
+    /// Holds a term that may be a negated pointer, as in `a + (b - a)`: a sum with it has no one base.
+    Difference,
+}
+
+impl Rank {
+    pub(super) fn or(self, other: Self) -> Self {
+        if self as u8 >= other as u8 {
+            self
+        } else {
+            other
+        }
+    }
+
+    pub(super) fn may_be_pointer(self) -> bool {
+        self as u8 >= Self::Unknown as u8
+    }
+}
+
+/// The kinds of arithmetic.
+pub(super) mod types {
+    use crate::Scalar;
+
+    pub(crate) const F16: u8 = 1 << 0;
+    pub(crate) const BF16: u8 = 1 << 1;
+    pub(crate) const F32: u8 = 1 << 2;
+    pub(crate) const F64: u8 = 1 << 3;
+    pub(crate) const INTEGER: u8 = 1 << 4;
+    /// Logic and shifts, which compilers apply to floats too.
+    pub(crate) const BITS: u8 = 1 << 5;
+    pub(crate) const FLOATS: u8 = F16 | BF16 | F32 | F64;
+
+    /// The float type, if the set is exactly one.
+    pub(crate) fn only_float(types: u8) -> Option<Scalar> {
+        match types {
+            F16 => Some(Scalar::F16),
+            BF16 => Some(Scalar::Bf16),
+            F32 => Some(Scalar::F32),
+            F64 => Some(Scalar::F64),
+            _ => None,
+        }
+    }
+}
+
+/// The things that happen to a value. The low four bits are the float [`types`] that it points to.
+pub(super) mod uses {
+    pub(crate) const FLOAT_ELEMENTS: u16 = super::types::FLOATS as u16;
+    /// It is the base of an address in device memory.
+    pub(crate) const ADDRESS: u16 = 1 << 4;
+    /// It is the base of a store's address.
+    pub(crate) const WRITTEN: u16 = 1 << 5;
+    /// It is what its function returns, give or take an offset.
+    pub(crate) const RETURNED: u16 = 1 << 6;
+    /// It is used as only an integer can be: as an index, a factor or a bound.
+    pub(crate) const COUNT: u16 = 1 << 7;
+    /// A store through it cannot be ruled out.
+    pub(crate) const MAYBE_WRITTEN: u16 = 1 << 8;
+    /// It has a part in what its function returns.
+    pub(crate) const MAYBE_RETURNED: u16 = 1 << 9;
+    /// It may point to something that is no float.
+    pub(crate) const OTHER_ELEMENT: u16 = 1 << 10;
+
+    /// The uses that only withhold claims. They pass to every operand that could be the pointer.
+    pub(crate) const DOUBTS: u16 = MAYBE_WRITTEN | MAYBE_RETURNED | OTHER_ELEMENT;
+    /// It goes where it cannot be followed.
+    pub(crate) const ESCAPES: u16 = MAYBE_WRITTEN;
+    pub(crate) const STORED_THROUGH: u16 = ADDRESS | WRITTEN | MAYBE_WRITTEN;
+}

@@ -1,0 +1,233 @@
+//! Turns the statements of a body into steps.
+
+use std::borrow::Cow;
+use std::collections::HashMap;
+
+use super::facts::Rank;
+use super::names::Names;
+use super::opcode::Opcode;
+use super::scope::{Binding, Role, Scopes};
+use super::step::{NOTHING, Op, Program, Step, Value};
+use super::{Callee, ssa};
+use crate::syntax::{Declaration, Routine, Statement, Statements};
+use crate::{Error, Space};
+
+pub(super) enum Lowered<'a> {
+    Program(Program),
+    /// These callees must be summarised first.
+    Needs(Vec<&'a str>),
+    /// The body is beyond the analysis, so nothing is claimed about it.
+    Nothing,
+}
+
+/// What the bodies of a module share.
+pub(super) struct Context<'m, 'a> {
+    pub(super) callees: HashMap<&'a str, Callee<'m, 'a>>,
+    scopes: Scopes<'a>,
+    opcode_names: Names<'a>,
+    /// By the number of the name.
+    opcodes: Vec<Opcode>,
+}
+
+impl<'m, 'a> Context<'m, 'a> {
+    pub(super) fn new(scopes: Scopes<'a>, callees: HashMap<&'a str, Callee<'m, 'a>>) -> Self {
+        Self {
+            callees,
+            scopes,
+            opcode_names: Names::new(),
+            opcodes: Vec::new(),
+        }
+    }
+
+    pub(super) fn lower(&mut self, routine: &Routine<'a>) -> Result<Lowered<'a>, Error> {
+        let Some(body) = &routine.body else {
+            return Ok(Lowered::Nothing);
+        };
+        self.scopes.start_body();
+        let lowering = Lowering {
+            context: self,
+            statements: body.statements(),
+            program: Program {
+                steps: Vec::new(),
+                values: routine.params.len() as Value + 1,
+                returned: Vec::new(),
+            },
+            members: Vec::new(),
+            member_count: 0,
+            return_variable: NOTHING,
+            is_guarded: false,
+            is_beyond_us: routine.returns.len() > 1,
+            needs: Vec::new(),
+        };
+        lowering.run(routine)
+    }
+
+    fn opcode(&mut self, text: &Cow<'a, str>) -> Opcode {
+        let &Cow::Borrowed(text) = text else {
+            return Opcode::of(text);
+        };
+        let number = self.opcode_names.number(text.as_bytes(), 0, text.len());
+        if number == self.opcodes.len() {
+            self.opcodes.push(Opcode::of(text));
+        }
+        self.opcodes[number]
+    }
+}
+
+/// The state of lowering one body.
+pub(super) struct Lowering<'c, 'm, 'a> {
+    pub(super) context: &'c mut Context<'m, 'a>,
+    pub(super) statements: Statements<'a>,
+    pub(super) program: Program,
+    /// Up to `member_count`, the names after the first in this instruction's operands.
+    pub(super) members: Vec<Value>,
+    pub(super) member_count: usize,
+    pub(super) return_variable: Value,
+    /// Whether this instruction may not run.
+    pub(super) is_guarded: bool,
+    is_beyond_us: bool,
+    pub(super) needs: Vec<&'a str>,
+}
+
+impl<'a> Lowering<'_, '_, 'a> {
+    fn run(mut self, routine: &Routine<'a>) -> Result<Lowered<'a>, Error> {
+        for (argument, param) in (1..).zip(&routine.params) {
+            let value = self.declare(param);
+            self.emit(Op::Move, value, argument, NOTHING);
+        }
+        for returned in &routine.returns {
+            self.return_variable = self.declare(returned);
+        }
+        loop {
+            self.member_count = 0;
+            match self.statements.next() {
+                Some(Ok(ref statement)) => self.statement(statement),
+                Some(Err(error)) => return Err(error),
+                None => break,
+            }
+        }
+        self.leave();
+        Ok(match () {
+            () if self.is_beyond_us => Lowered::Nothing,
+            () if !self.needs.is_empty() => Lowered::Needs(self.needs),
+            () => ssa::rename(self.program).map_or(Lowered::Nothing, Lowered::Program),
+        })
+    }
+
+    fn statement(&mut self, statement: &Statement<'a>) {
+        match statement {
+            Statement::Instruction(instruction) => {
+                self.is_guarded = instruction.guard.is_some();
+                let opcode = self.context.opcode(&instruction.opcode);
+                self.instruction(opcode);
+            }
+            Statement::Open => self.context.scopes.open(),
+            Statement::Close => self.context.scopes.close(),
+            Statement::Label(name) => {
+                let label = self.resolve(name.as_bytes(), 0, name.len()).value;
+                self.context.scopes.confine_label(name);
+                self.emit(Op::Label, NOTHING, label, NOTHING);
+            }
+            Statement::Declarations(declarations) => {
+                for declaration in declarations {
+                    self.declare(declaration);
+                }
+            }
+            Statement::Location { .. } => {}
+            Statement::Directive(".branchtargets") => {
+                while self.statements.has_operands() {
+                    let target = self.operand();
+                    // `L<4>` abbreviates four labels.
+                    self.is_beyond_us |= target.has_number;
+                    self.emit(Op::Jump, NOTHING, target.value, NOTHING);
+                }
+            }
+            Statement::Directive(".pragma" | ".callprototype" | ".calltargets" | ".file") => {}
+            // Without a `;` of its own, it would swallow the next instruction.
+            Statement::Directive(_) => self.is_beyond_us = true,
+        }
+    }
+
+    fn declare(&mut self, declaration: &Declaration<'a>) -> Value {
+        let (name, scopes) = (declaration.name, &mut self.context.scopes);
+        if declaration.range.is_some() {
+            self.is_beyond_us |= scopes.declare_stem(name) || declaration.space != Space::Register;
+            return NOTHING;
+        }
+        let role = match declaration.space {
+            Space::Register => {
+                if name.ends_with(|last: char| last.is_ascii_digit()) {
+                    scopes.declare_stem(name.trim_end_matches(|last: char| last.is_ascii_digit()));
+                }
+                // The parts of a vector register go by names of their own.
+                self.is_beyond_us |= !declaration.is_scalar();
+                Role::Register
+            }
+            Space::Param if declaration.is_scalar() => Role::Param(declaration.ty.size() as u8),
+            Space::Param => Role::Param(0),
+            _ => Role::Variable,
+        };
+        let binding = Binding {
+            value: self.program.values,
+            role,
+        };
+        self.context.scopes.declare(name, binding);
+        self.introduce(binding);
+        binding.value
+    }
+
+    /// What the name `text[start..end]` stands for here.
+    pub(super) fn resolve(&mut self, text: &'a [u8], start: usize, end: usize) -> Binding {
+        let binding = (self.context.scopes).resolve(text, start, end, self.program.values);
+        if binding.value == self.program.values {
+            self.introduce(binding);
+        }
+        binding
+    }
+
+    fn introduce(&mut self, binding: Binding) {
+        self.program.values += 1;
+        if let Role::Variable = binding.role {
+            self.emit(Op::Define(Rank::Address), binding.value, NOTHING, NOTHING);
+        }
+    }
+
+    pub(super) fn emit(&mut self, op: Op, result: Value, left: Value, right: Value) {
+        self.program.steps.push(Step {
+            op,
+            result,
+            left,
+            right,
+        });
+    }
+
+    pub(super) fn temporary(&mut self, op: Op, left: Value, right: Value) -> Value {
+        let result = self.program.values;
+        self.program.values += 1;
+        self.emit(op, result, left, right);
+        result
+    }
+
+    /// Assigns to a register, which under a guard may keep what it had.
+    pub(super) fn assign(&mut self, register: Value, op: Op, left: Value, right: Value) {
+        if self.is_guarded {
+            let value = self.temporary(op, left, right);
+            self.emit(Op::Move, register, value, register);
+        } else {
+            self.emit(op, register, left, right);
+        }
+    }
+
+    pub(super) fn mark(&mut self, value: Value, uses: u16) {
+        if value != NOTHING {
+            self.emit(Op::Use(uses), NOTHING, value, NOTHING);
+        }
+    }
+
+    /// Notes that a value is computed with as these types.
+    pub(super) fn mark_types(&mut self, value: Value, takes: u8) {
+        if value != NOTHING {
+            self.emit(Op::Compute { yields: 0, takes }, NOTHING, value, NOTHING);
+        }
+    }
+}

@@ -1,0 +1,135 @@
+//! Recovers parameter types from what a kernel does with its parameters.
+//!
+//! A body is lowered to a few kinds of [`step`], renamed so that each value has one meaning
+//! ([`ssa`]), and solved for [`facts`] ([`solve`]). Callees come first, and each call applies its
+//! callee's [`Summary`]. Whatever is not understood makes its operands escape, so that it can hide a
+//! fact but never make one up.
+
+mod call;
+mod conclude;
+mod facts;
+mod instruction;
+mod lower;
+mod names;
+mod opcode;
+mod operand;
+mod scope;
+mod solve;
+mod ssa;
+mod step;
+
+use std::collections::HashMap;
+
+use self::facts::{Facts, Rank};
+use self::lower::{Context, Lowered};
+use self::scope::Scopes;
+use self::solve::solve;
+use crate::syntax::{Module, Routine};
+use crate::{Error, Kernel, Version};
+
+/// What a call does with its arguments, and what it returns.
+struct Summary {
+    params: Vec<Facts>,
+    returned: Facts,
+}
+
+/// How far the analysis of a device function has come.
+enum Callee<'m, 'a> {
+    Unvisited(&'m Routine<'a>),
+    Summarised(Summary),
+    /// Being visited, so that a call to it is recursive; or beyond the analysis.
+    Unknown,
+}
+
+/// The data flow of one module.
+pub(crate) struct Analysis<'m, 'a> {
+    context: Context<'m, 'a>,
+    /// A future version may have statements that we cannot split, and that is no fault.
+    is_future: bool,
+}
+
+impl<'m, 'a> Analysis<'m, 'a> {
+    pub(crate) fn of(module: &'m Module<'a>) -> Self {
+        let functions = module.routines.iter().filter(|routine| !routine.is_kernel);
+        let mut callees: HashMap<_, _> = functions
+            .filter(|function| function.body.is_some())
+            .map(|function| (function.name, Callee::Unvisited(function)))
+            .collect();
+        for (alias, name) in &module.aliases {
+            if let Some(&Callee::Unvisited(function)) = callees.get(name) {
+                callees.insert(alias, Callee::Unvisited(function));
+            }
+        }
+        Self {
+            context: Context::new(Scopes::of(module), callees),
+            is_future: module.version > Version::NEWEST_KNOWN,
+        }
+    }
+
+    /// Fills in what is still open about the parameters of `kernel`, whose code is `routine`.
+    pub(crate) fn refine(
+        &mut self,
+        kernel: &mut Kernel,
+        routine: &Routine<'a>,
+    ) -> Result<(), Error> {
+        let program = loop {
+            match self.lower(routine)? {
+                Lowered::Program(program) => break program,
+                Lowered::Needs(callees) => self.summarise(callees)?,
+                Lowered::Nothing => return Ok(()),
+            }
+        };
+        // Proving one operand of a sum to be a pointer or a count settles the other, so go twice.
+        for _ in 0..2 {
+            let ranks: Vec<_> = kernel.params.iter().map(conclude::rank).collect();
+            let solution = solve(&program, &ranks);
+            for (param, facts) in kernel.params.iter_mut().zip(solution.summary.params) {
+                conclude::refine(param, facts);
+            }
+            if !solution.met_ambiguous_sum || kernel.params.iter().map(conclude::rank).eq(ranks) {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    /// Summarises these functions and all that they call, without recursing: calls may nest deeply.
+    fn summarise(&mut self, mut waiting: Vec<&'a str>) -> Result<(), Error> {
+        let mut started: Vec<(&'a str, &'m Routine<'a>, usize)> = Vec::new();
+        loop {
+            let (name, function) = match started.pop_if(|(.., level)| *level == waiting.len()) {
+                Some((name, function, _)) => (name, function),
+                None => match waiting
+                    .pop()
+                    .map(|name| (name, self.context.callees.get(name)))
+                {
+                    Some((name, Some(&Callee::Unvisited(function)))) => (name, function),
+                    Some(_) => continue,
+                    None => return Ok(()),
+                },
+            };
+            self.context.callees.insert(name, Callee::Unknown);
+            match self.lower(function)? {
+                Lowered::Program(program) => {
+                    let ranks = vec![Rank::Unknown; function.params.len()];
+                    let summary = solve(&program, &ranks).summary;
+                    self.context
+                        .callees
+                        .insert(name, Callee::Summarised(summary));
+                }
+                Lowered::Needs(callees) => {
+                    started.push((name, function, waiting.len()));
+                    waiting.extend(callees);
+                }
+                Lowered::Nothing => {}
+            }
+        }
+    }
+
+    fn lower(&mut self, routine: &Routine<'a>) -> Result<Lowered<'a>, Error> {
+        match self.context.lower(routine) {
+            Err(_) if self.is_future => Ok(Lowered::Nothing),
+            outcome => outcome,
+        }
+    }
+}

@@ -1,0 +1,80 @@
+//! The little that data flow needs to know of a body.
+
+use super::facts::Rank;
+
+/// A register, a label or, after renaming, one of the values that a register holds.
+pub(super) type Value = u32;
+
+/// Stands for a literal, and for no operand at all. Nothing is ever learnt about it.
+pub(super) const NOTHING: Value = 0;
+
+/// A body as steps. Values 1 to N are its N parameters.
+pub(super) struct Program {
+    pub(super) steps: Vec<Step>,
+    /// One more than the last value.
+    pub(super) values: Value,
+    /// What each `ret` returns.
+    pub(super) returned: Vec<Value>,
+}
+
+/// `result = op(left, right)`
+#[derive(Clone, Copy)]
+pub(super) struct Step {
+    pub(super) op: Op,
+    pub(super) result: Value,
+    pub(super) left: Value,
+    pub(super) right: Value,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Op {
+    /// The label `left` is here.
+    Label,
+    /// Control may go to the label `left`.
+    Jump,
+    /// Control does not reach the next step from here.
+    Stop,
+    /// A value of this rank, from nowhere that can be followed.
+    Define(Rank),
+    /// Arithmetic that yields no pointer, with the types of its result and of its operands.
+    Compute { yields: u8, takes: u8 },
+    /// Both operands have these uses.
+    Use(u16),
+    /// One of the operands, unchanged.
+    Move,
+    /// The 64-bit sum, or anything else that keeps a pointer within its allocation.
+    Add,
+    /// The 64-bit difference.
+    Subtract,
+    /// A 64-bit product.
+    Scale,
+    /// Some other 64-bit function of the operands.
+    Blend,
+    /// The operands are ordered as 64-bit integers.
+    Compare,
+    /// The operands side by side.
+    Pack,
+    /// What the address `left` holds.
+    Load(Access),
+    /// The address `left` is given `right`.
+    Store(Access),
+}
+
+/// The type in a load's or store's opcode.
+#[derive(Clone, Copy)]
+pub(super) struct Access {
+    pub(super) size: u8,
+    /// One of the `types`.
+    pub(super) ty: u8,
+}
+
+impl Access {
+    /// The rank of a value that is loaded this way.
+    pub(super) fn rank(self) -> Rank {
+        if self.size >= 8 {
+            Rank::Unknown
+        } else {
+            Rank::Number
+        }
+    }
+}

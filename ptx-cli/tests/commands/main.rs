@@ -1,5 +1,6 @@
 //! The `ptx` command, run as a user runs it.
 
+mod compile;
 mod declare;
 mod ptx2c;
 mod sass;
@@ -84,7 +85,7 @@ fn assert_contains(text: &str, parts: &[&str]) {
 
 #[test]
 fn help_has_an_example() {
-    for subcommand in ["declare", "ptx2c", "sass", "stubs"] {
+    for subcommand in ["compile", "declare", "ptx2c", "sass", "stubs"] {
         let help = stdout(&mut ptx(subcommand, "--help"));
         assert_contains(&help, &[&format!("Example:\n  ptx {subcommand} ")]);
     }

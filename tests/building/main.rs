@@ -1,0 +1,5 @@
+//! From CUDA source to a launch: build scripts under the real cargo, and compiling at run time.
+
+mod fallback;
+mod project;
+mod script;

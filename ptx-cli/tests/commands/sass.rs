@@ -87,7 +87,7 @@ mod with_a_mock_disassembler {
             let listing = stdout(&mut mocked(FATBIN, &options, "13.0"));
             assert_eq!(
                 kernels_shown(&listing),
-                ["// _Z8clamp_toIdEvb5RangePT_ on sm_90"]
+                ["// _Z8clamp_toIdEvb5RangePT_ on sm_90a"]
             );
         }
     }

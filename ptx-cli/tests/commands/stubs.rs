@@ -17,7 +17,7 @@ const LIBRARY: &str = "
 .visible .func (.param .align 8 .b8 r[24]) make(.param .b32 n, .param .align 2 .b8 s[6]) { ret; }
 .visible .func reset() { ret; }
 .func helper() { ret; }
-.visible .entry fill___export(.param .u64 .ptr .global p, .param .f64 x, .param .u8 c) { ret; }
+.visible .entry fill___export(.param .u32 n, .param .f64 x, .param .u8 c) { ret; }
 .visible .entry odd(.param .u8 c, .param .align 8 .b8 s[12], .param .u32 n) { ret; }
 ";
 
@@ -59,8 +59,8 @@ fn visible_functions_and_variables_have_stubs() {
 #[test]
 fn an_exported_kernel_gets_a_host_function() {
     let expected = [
-        r#"extern "C" __global__ void fill___export(const void* p0, double p1, unsigned char p2) {}"#,
-        r#"extern "C" __host__ void fill(const void* p0, double p1, unsigned char p2) {
+        r#"extern "C" __global__ void fill___export(unsigned int p0, double p1, unsigned char p2) {}"#,
+        r#"extern "C" __host__ void fill(unsigned int p0, double p1, unsigned char p2) {
     cudaFuncSetCacheConfig(fill___export, cudaFuncCachePreferEqual);
     fill___export<<<1, 32>>>(p0, p1, p2);
     cudaDeviceSynchronize();

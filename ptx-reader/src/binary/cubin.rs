@@ -62,14 +62,13 @@ pub(crate) fn read_cubin(bytes: &[u8]) -> Result<Interface, Error> {
 }
 
 pub(super) fn target(elf: &Elf<'_>) -> Result<Target, Error> {
-    const ABI_VERSION_OFFSET: usize = 8;
     let flags = elf.flags();
     let (number, flagged) = match elf.abi_version() {
         7 => (flags & 0xff, flags & 0x800 != 0),
         8 => (flags >> 8 & 0xff, flags & 0x8 != 0),
         other => {
             let cause = format!("this cubin has ELF ABI version {other}; only 7 and 8 are known");
-            return Err(Error::binary(ABI_VERSION_OFFSET, cause));
+            return Err(Error::new(cause));
         }
     };
     // CUDA 13 moved the `a` of `sm_90a` from the flags into a record.

@@ -2,6 +2,7 @@
 
 use std::cell::Cell;
 use std::collections::HashMap;
+use std::ops::Range;
 
 use object::elf::{self, FileHeader64, SectionHeader64, Sym64};
 use object::read::elf::{FileHeader, ProgramHeader, SectionHeader, SectionTable, SymbolTable};
@@ -12,6 +13,8 @@ use crate::Error;
 
 type Header = FileHeader64<LE>;
 pub(super) type Section = SectionHeader64<LE>;
+
+const FIRST_NVIDIA_SECTION: u32 = 0x7000_0000;
 
 /// In relocatable cubins, NVIDIA's types for uninitialised global, local, shared and reserved
 /// shared memory. Like `SHT_NOBITS`, they have a size but no bytes in the file.
@@ -138,7 +141,8 @@ impl<'a> Elf<'a> {
         {
             return Err(refuse("reaches past the end of the file"));
         }
-        if section.sh_link(LE) as usize >= self.sections.len() {
+        // CUDA 12.0 leaves stale links in sections of NVIDIA's own types, and ships such files.
+        if kind.0 < FIRST_NVIDIA_SECTION && section.sh_link(LE) as usize >= self.sections.len() {
             return Err(refuse("links to a section that does not exist"));
         }
         let entry_size = match kind {
@@ -162,11 +166,11 @@ impl<'a> Elf<'a> {
 
 /// The header, if the file is for an NVIDIA GPU. Otherwise, what the file is instead.
 fn cuda_header(bytes: &[u8]) -> Result<&Header, Error> {
-    const MACHINE_OFFSET: usize = 18;
+    const MACHINE: Range<usize> = 18..20;
     let Some(header) = bytes.get(..size_of::<Header>()) else {
         return Err(truncated(bytes, "header", size_of::<Header>() as u64));
     };
-    let machine = elf::Machine(number(&header[MACHINE_OFFSET..][..2]) as u16);
+    let machine = elf::Machine(number(&header[MACHINE]) as u16);
     let cause = match (machine, Header::parse(bytes)) {
         (elf::EM_CUDA, Ok(header)) if header.is_little_endian() => return Ok(header),
         (elf::EM_CUDA, _) => "this cubin is not a 64-bit little-endian ELF file".to_owned(),
@@ -180,7 +184,7 @@ fn cuda_header(bytes: &[u8]) -> Result<&Header, Error> {
             other.0
         ),
     };
-    Err(Error::binary(MACHINE_OFFSET, cause))
+    Err(Error::new(cause))
 }
 
 /// AMD's metadata spells the target out, so new GPUs need no table here.
@@ -223,7 +227,7 @@ fn truncated(bytes: &[u8], part: &str, end: u64) -> Error {
     let length = bytes.len();
     let cause =
         format!("the cubin is truncated: it has {length} bytes, but its {part} needs {end}");
-    Error::binary(length, cause)
+    Error::new(cause)
 }
 
 pub(super) fn damaged(offset: usize, cause: impl std::fmt::Display) -> Error {

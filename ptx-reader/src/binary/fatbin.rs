@@ -13,6 +13,9 @@ use crate::{Error, Format, Interface, MAX_FILE_SIZE, Target};
 /// The most that the images of one fatbin may expand to, together.
 const MOST_UNPACKED_BYTES: u64 = MAX_FILE_SIZE as u64;
 
+/// The window that any zstd encoder may assume, however small its input.
+const USUAL_ZSTD_WINDOW: usize = 8 << 20;
+
 /// Fields of the fatbin's header.
 mod header {
     use super::Range;
@@ -58,8 +61,7 @@ pub(crate) fn read_fatbin(bytes: &[u8]) -> Result<Interface, Error> {
     entries.sort_by_key(|entry| entry.get(field::KIND) != PTX);
     let mut merger = Merger::new();
     for entry in &entries {
-        let disagreement = |cause| Error::binary(entry.offset, cause);
-        merger.add(entry.read()?).map_err(disagreement)?;
+        merger.add(entry.read()?).map_err(Error::new)?;
     }
     Ok(merger.finish())
 }
@@ -77,7 +79,7 @@ pub(super) fn entries(bytes: &[u8]) -> Result<Vec<Entry<'_>>, Error> {
             unpacked_bytes = unpacked_bytes.saturating_add(entry.unpacked_size());
             if unpacked_bytes > MOST_UNPACKED_BYTES {
                 let cause = "the fatbin's images expand to more than the limit of 1 GiB";
-                return Err(Error::binary(entry.offset, cause));
+                return Err(Error::new(cause));
             }
             entries.push(entry);
         }
@@ -85,7 +87,7 @@ pub(super) fn entries(bytes: &[u8]) -> Result<Vec<Entry<'_>>, Error> {
     if entries.is_empty() {
         let cause = "the fatbin holds no PTX and no cubin; one built for link-time optimisation \
                      must be linked first";
-        return Err(Error::binary(contents.start, cause));
+        return Err(Error::new(cause));
     }
     Ok(entries)
 }
@@ -95,7 +97,7 @@ fn contents(bytes: &[u8]) -> Result<Range<usize>, Error> {
     let length = bytes.len();
     let truncated = |needed: u64| {
         let cause = format!("the fatbin is truncated: it has {length} bytes, but needs {needed}");
-        Error::binary(length, cause)
+        Error::new(cause)
     };
     if bytes.len() < header::SIZE {
         return Err(truncated(header::SIZE as u64));
@@ -103,7 +105,7 @@ fn contents(bytes: &[u8]) -> Result<Range<usize>, Error> {
     let version = number(&bytes[header::VERSION]);
     if version != 1 {
         let cause = format!("this fatbin has format version {version}; only 1 is known");
-        return Err(Error::binary(header::VERSION.start, cause));
+        return Err(Error::new(cause));
     }
     let start = number(&bytes[header::HEADER_SIZE]);
     if start < header::SIZE as u64 {
@@ -116,14 +118,13 @@ fn contents(bytes: &[u8]) -> Result<Range<usize>, Error> {
     // The driver would silently ignore a second fatbin, as in a dump of a program's section.
     if bytes[end as usize..].iter().any(|&byte| byte != 0) {
         let cause = format!("the fatbin ends after {end} of the file's {length} bytes");
-        return Err(Error::binary(end as usize, cause));
+        return Err(Error::new(cause));
     }
     Ok(start as usize..end as usize)
 }
 
 /// An image as it is stored.
 pub(super) struct Entry<'a> {
-    offset: usize,
     /// At least [`field::SIZE`] bytes.
     header: &'a [u8],
     payload: &'a [u8],
@@ -138,11 +139,7 @@ impl<'a> Entry<'a> {
         });
         let (header, payload) =
             parts.ok_or_else(|| damaged(offset, "an image reaches past its end"))?;
-        let entry = Self {
-            offset,
-            header,
-            payload,
-        };
+        let entry = Self { header, payload };
         if header.len() < field::SIZE || entry.name().and(entry.options()).is_none() {
             return Err(damaged(offset, "an image's header is too short"));
         }
@@ -212,7 +209,8 @@ impl<'a> Entry<'a> {
                 .map_err(|error| format!("its LZ4 data is damaged: {error}"))?,
             ZSTD => {
                 let mut decoder = FrameDecoder::new();
-                decoder.set_max_window_size(MOST_UNPACKED_BYTES);
+                // The decoder fills its window before it can notice that the size was a lie.
+                decoder.set_max_window_size(size.max(USUAL_ZSTD_WINDOW).next_power_of_two() as u64);
                 decoder
                     .decode_all(packed, &mut bytes)
                     .map_err(|error| format!("its zstd data is damaged: {error}"))?
@@ -252,7 +250,7 @@ impl<'a> Entry<'a> {
 
     fn error(&self, cause: impl Display) -> Error {
         let image = describe(&self.target());
-        Error::binary(self.offset, format!("in the fatbin's {image}: {cause}"))
+        Error::new(format!("in the fatbin's {image}: {cause}"))
     }
 }
 

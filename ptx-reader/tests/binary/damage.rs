@@ -110,6 +110,16 @@ fn a_cubins_references_must_stay_inside_it() {
     assert_refused(&patched(without_segments, 34, &[1]), "segment table");
 }
 
+/// NPP 12.0 has such cubins.
+#[test]
+fn a_stale_link_in_the_call_graph_is_no_damage() {
+    const CALL_GRAPH: usize = 0x7000_0001;
+    let cubin = binary(SM_75);
+    let link = section_header(&cubin, CALL_GRAPH) + 40;
+    let stale = patched(cubin.clone(), link, &[200]);
+    assert_eq!(read(&stale).unwrap(), read(&cubin).unwrap());
+}
+
 #[test]
 fn a_kernels_records_must_add_up() {
     let cubin = binary(SM_75);

@@ -163,7 +163,7 @@ fn is_word_byte(byte: u8) -> bool {
 /// Whether `r#` cannot free the name: Rust keeps it, or every generated module has it.
 fn is_reserved(name: &str) -> bool {
     matches!(name, "_" | "self" | "Self" | "super" | "crate")
-        || matches!(name, "IMAGE" | "MODULE" | "globals" | "__ptx" | "__BYTES")
+        || matches!(name, "IMAGE" | "MODULE" | "globals" | "__IMAGE")
 }
 
 fn raw_if_keyword(name: &str) -> String {

@@ -12,6 +12,7 @@ mod memory;
 mod module;
 mod plain;
 mod stream;
+mod typed;
 mod version;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
@@ -28,6 +29,8 @@ pub use memory::{
 pub use module::{Format, Image, LoadOptions, Module};
 pub use plain::{DeviceCopy, Element};
 pub use stream::{Event, Graph, Stream};
+pub use typed::derives::{DeviceCopy, KernelLaunch};
+pub use typed::{Global, Kernel, Null, Opaque, Signature, args, layout};
 pub use version::Version;
 
 /// What generated code and this project's tests need. It is not part of the API.
@@ -37,6 +40,7 @@ pub mod __private {
     pub use crate::kernel::RawKernel;
     pub use crate::launch::{Launch, Target};
     pub use crate::module::RawGlobal;
+    pub use crate::typed::private::*;
 }
 
 use sealed::Sealed;

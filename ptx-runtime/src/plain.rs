@@ -1,30 +1,126 @@
 //! Types whose bytes mean the same to the host and to a kernel.
 
-/// A value that can be passed to a kernel as its bytes.
+use std::marker::PhantomData;
+
+use crate::DevicePtr;
+use crate::layout::{Bytes, Class, Composite, Generic};
+
+/// A value that can be passed to a kernel as its bytes. [Derive](macro@crate::DeviceCopy) it.
 ///
 /// # Safety
 ///
-/// The type must have a defined layout and hold no host reference or pointer.
-pub unsafe trait DeviceCopy: Copy + Send + Sync + 'static {}
+/// The type must have a defined layout, and hold no host reference or pointer.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be copied to a device",
+    label = "not `DeviceCopy`",
+    note = "numbers, `bool`, `DevicePtr` and arrays can be, and a `#[repr(C)]` struct of these with `#[derive(DeviceCopy)]`",
+    note = "`f16` and `bf16` need the `half` feature of ptx-runtime"
+)]
+pub unsafe trait DeviceCopy: Copy + Send + Sync + 'static {
+    /// Its size as a type, [`Bytes`] or [`Generic`], so that `cargo check` can compare it.
+    type Size;
 
-/// A [`DeviceCopy`] type that device memory can hold.
+    #[doc(hidden)]
+    const CLASS: Class = Class::Other;
+
+    #[cfg(feature = "reader")]
+    #[doc(hidden)]
+    const SCALAR: Option<ptx_reader::Scalar> = None;
+
+    /// Where the derive has the compiler check each field.
+    #[doc(hidden)]
+    fn __check_fields() {}
+}
+
+/// A [`DeviceCopy`] type that device memory can hold. The derive implements it for a struct
+/// whose fields all are.
 ///
 /// # Safety
 ///
 /// Every bit pattern must be a valid value, since a kernel may store anything.
+#[diagnostic::on_unimplemented(
+    message = "device memory cannot hold `{Self}`",
+    label = "not an `Element`",
+    note = "it holds numbers, `DevicePtr`, arrays, and `#[derive(DeviceCopy)]` structs of these",
+    note = "a kernel may store any bits, so use an integer in place of a `bool` or an enum",
+    note = "`f16` and `bf16` need the `half` feature of ptx-runtime"
+)]
 pub unsafe trait Element: DeviceCopy {}
 
-macro_rules! numbers {
-    ($($number:ty)*) => {$(
-        // SAFETY: a number is its bytes.
-        unsafe impl DeviceCopy for $number {}
-        // SAFETY: a number has no invalid bit pattern.
-        unsafe impl Element for $number {}
+#[cfg(feature = "half")]
+pub use half::{bf16, f16};
+#[cfg(not(feature = "half"))]
+pub use stand_ins::{Bf16NeedsTheHalfFeature as bf16, F16NeedsTheHalfFeature as f16};
+
+/// With these, a module that has half-precision kernels compiles without the `half` feature, and
+/// an error about a call to one of them names the feature.
+#[cfg(not(feature = "half"))]
+mod stand_ins {
+    /// Stands for `half::f16`.
+    #[derive(Clone, Copy)]
+    #[repr(transparent)]
+    pub struct F16NeedsTheHalfFeature(u16);
+
+    /// Stands for `half::bf16`.
+    #[derive(Clone, Copy)]
+    #[repr(transparent)]
+    pub struct Bf16NeedsTheHalfFeature(u16);
+}
+
+macro_rules! scalars {
+    ($class:ident: $($ty:ident as $scalar:ident),*) => {$(
+        // SAFETY: a scalar is its bytes.
+        #[diagnostic::do_not_recommend]
+        unsafe impl DeviceCopy for $ty {
+            type Size = Bytes<{ size_of::<$ty>() }>;
+            const CLASS: Class = Class::$class;
+            #[cfg(feature = "reader")]
+            const SCALAR: Option<ptx_reader::Scalar> = Some(ptx_reader::Scalar::$scalar);
+        }
     )*};
 }
-numbers!(u8 i8 u16 i16 u32 i32 u64 i64 u128 i128 usize isize f32 f64);
+
+macro_rules! numbers {
+    ($class:ident: $($ty:ident as $scalar:ident),*) => {
+        scalars!($class: $($ty as $scalar),*);
+        $(
+            // SAFETY: a number has no invalid bit pattern.
+            #[diagnostic::do_not_recommend]
+            unsafe impl Element for $ty {}
+        )*
+    };
+}
+
+scalars!(Integer: bool as Bool);
+numbers!(Integer: u8 as U8, u16 as U16, u32 as U32, u64 as U64, u128 as U128, usize as U64);
+numbers!(Integer: i8 as I8, i16 as I16, i32 as I32, i64 as I64, i128 as I128, isize as I64);
+numbers!(Float: f16 as F16, bf16 as Bf16, f32 as F32, f64 as F64);
 
 // SAFETY: an array is its elements, back to back.
-unsafe impl<T: DeviceCopy, const N: usize> DeviceCopy for [T; N] {}
+#[diagnostic::do_not_recommend]
+unsafe impl<T: DeviceCopy, const N: usize> DeviceCopy for [T; N] {
+    type Size = Generic;
+}
 // SAFETY: as above.
+#[diagnostic::do_not_recommend]
 unsafe impl<T: Element, const N: usize> Element for [T; N] {}
+impl<T, const N: usize> Composite for [T; N] {}
+
+// SAFETY: it is a `u64`, and the address is the device's.
+#[diagnostic::do_not_recommend]
+unsafe impl<T: 'static> DeviceCopy for DevicePtr<T> {
+    type Size = Bytes<8>;
+    const CLASS: Class = Class::Integer;
+}
+// SAFETY: any address can be held; only a launch can use it.
+#[diagnostic::do_not_recommend]
+unsafe impl<T: 'static> Element for DevicePtr<T> {}
+
+// SAFETY: it has no bytes.
+#[diagnostic::do_not_recommend]
+unsafe impl<T: Send + Sync + 'static> DeviceCopy for PhantomData<T> {
+    type Size = Bytes<0>;
+}
+// SAFETY: as above.
+#[diagnostic::do_not_recommend]
+unsafe impl<T: Send + Sync + 'static> Element for PhantomData<T> {}

@@ -1,0 +1,152 @@
+//! `#[derive(DeviceCopy)]`.
+
+use proc_macro2::{Ident, TokenStream, TokenTree};
+use quote::{quote, quote_spanned};
+use syn::spanned::Spanned;
+use syn::{Data, DeriveInput, Error, Field, Path, Result, Type, parse_quote};
+
+use super::{default_runtime, parse_runtime};
+
+pub(crate) fn device_copy(input: &DeriveInput) -> TokenStream {
+    let mut runtime = default_runtime();
+    let fields = parse_options(input, &mut runtime).and_then(|()| checked_fields(input));
+    match fields {
+        Ok(fields) => expand(input, &runtime, &fields),
+        // The impls go out beside the error, so that the type's uses do not fail as well.
+        Err(error) => {
+            let mut tokens = expand(input, &runtime, &[]);
+            tokens.extend(error.into_compile_error());
+            tokens
+        }
+    }
+}
+
+fn parse_options(input: &DeriveInput, runtime: &mut Path) -> Result<()> {
+    let attrs = input.attrs.iter();
+    for attr in attrs.filter(|attr| attr.path().is_ident("device_copy")) {
+        attr.parse_nested_meta(|option| {
+            if !option.path.is_ident("crate") {
+                return Err(option.error("expected `crate = path::to::ptx_runtime`"));
+            }
+            *runtime = parse_runtime(&option)?;
+            Ok(())
+        })?;
+    }
+    Ok(())
+}
+
+/// The types of the fields that the compiler must check.
+fn checked_fields(input: &DeriveInput) -> Result<Vec<&Type>> {
+    let fields: Vec<_> = match &input.data {
+        Data::Struct(data) => data.fields.iter().collect(),
+        Data::Union(data) => data.fields.named.iter().collect(),
+        Data::Enum(data) => data
+            .variants
+            .iter()
+            .flat_map(|variant| &variant.fields)
+            .collect(),
+    };
+    require_defined_layout(input)?;
+    let mut types = Vec::new();
+    for field in fields {
+        if !is_vouched_for(field)? {
+            types.push(&field.ty);
+        }
+    }
+    Ok(types)
+}
+
+fn require_defined_layout(input: &DeriveInput) -> Result<()> {
+    let reprs = input
+        .attrs
+        .iter()
+        .filter(|attr| attr.path().is_ident("repr"));
+    let mut hints = reprs
+        .filter_map(|attr| attr.meta.require_list().ok())
+        .flat_map(|list| list.tokens.clone());
+    let fixes_layout = |hint: &Ident| !["Rust", "align", "packed"].iter().any(|weak| hint == weak);
+    if hints.any(|hint| matches!(&hint, TokenTree::Ident(hint) if fixes_layout(hint))) {
+        return Ok(());
+    }
+    let message = match input.data {
+        Data::Enum(_) => "add `#[repr(C)]`, or the integer type that the kernel's enum has",
+        _ => "add `#[repr(C)]`: without it Rust may order the fields differently from the kernel",
+    };
+    let name = &input.ident;
+    let message = format!("`{name}` has no defined layout; {message}");
+    Err(Error::new(name.span(), message))
+}
+
+/// Whether the field has `#[device_copy(unsafe(plain_data))]`.
+fn is_vouched_for(field: &Field) -> Result<bool> {
+    let mut attrs = field.attrs.iter();
+    let Some(attr) = attrs.find(|attr| attr.path().is_ident("device_copy")) else {
+        return Ok(false);
+    };
+    if attr
+        .meta
+        .require_list()?
+        .tokens
+        .to_string()
+        .replace(' ', "")
+        == "unsafe(plain_data)"
+    {
+        return Ok(true);
+    }
+    let message = "a field takes only `#[device_copy(unsafe(plain_data))]`";
+    Err(Error::new_spanned(attr, message))
+}
+
+fn expand(input: &DeriveInput, runtime: &Path, fields: &[&Type]) -> TokenStream {
+    let name = &input.ident;
+    let mut generics = input.generics.clone();
+    let parameters: Vec<_> = input
+        .generics
+        .type_params()
+        .map(|param| &param.ident)
+        .collect();
+    let predicates = &mut generics.make_where_clause().predicates;
+    predicates.extend(parameters.iter().map(|parameter| -> syn::WherePredicate {
+        parse_quote!(#parameter: #runtime::DeviceCopy)
+    }));
+    let (impl_generics, type_generics, where_clause) = generics.split_for_impl();
+
+    // A type cannot hold a size that depends on a type parameter.
+    let size = if input.generics.params.is_empty() {
+        quote!(#runtime::layout::Bytes<{ ::core::mem::size_of::<#name>() }>)
+    } else {
+        quote!(#runtime::layout::Generic)
+    };
+    let checks = fields
+        .iter()
+        .map(|ty| quote_spanned!(ty.span()=> let _: __FieldIsDeviceCopy<#ty>;));
+
+    // The idle `for<..>` defers the bound, so a `bool` field withholds `Element` with no error.
+    let inherited = where_clause.iter().flat_map(|clause| &clause.predicates);
+    let element = matches!(input.data, Data::Struct(_) | Data::Union(_)).then(|| {
+        quote! {
+            #[automatically_derived]
+            #[diagnostic::do_not_recommend]
+            unsafe impl #impl_generics #runtime::Element for #name #type_generics
+            where
+                #(#inherited,)*
+                #(for<'__any> #fields: #runtime::Element,)*
+            {}
+
+            #[automatically_derived]
+            impl #impl_generics #runtime::layout::Composite for #name #type_generics #where_clause {}
+        }
+    });
+    quote! {
+        #[automatically_derived]
+        unsafe impl #impl_generics #runtime::DeviceCopy for #name #type_generics #where_clause {
+            type Size = #size;
+
+            fn __check_fields() {
+                use #runtime::__private::FieldIsDeviceCopy as __FieldIsDeviceCopy;
+                #(#checks)*
+            }
+        }
+        #element
+    }
+}

@@ -1,0 +1,109 @@
+//! Finds the members of a family in the file.
+
+use std::collections::HashSet;
+
+use proc_macro2::Span;
+use syn::ext::IdentExt;
+use syn::{Error, Result};
+
+use super::Checker;
+use super::symbols::Symbols;
+use crate::embed::model::{Launcher, Member};
+use crate::embed::parse::{KernelDeclaration, MemberGroup, MemberType};
+
+impl<'a> Checker<'a> {
+    pub(super) fn check_family(
+        &mut self,
+        declaration: &'a KernelDeclaration,
+        symbols: &mut Symbols<'_>,
+    ) -> Launcher<'a> {
+        let pattern = self.report(&declaration.head, symbol_pattern(declaration));
+        let mut members = Vec::new();
+        let mut listed = HashSet::new();
+        // Required groups come first, so a member that is in both lists is required.
+        for group in &declaration.members {
+            let first = members.len();
+            for types in group.combinations() {
+                let key: Vec<_> = types.iter().map(|member| member.ty.to_string()).collect();
+                if listed.insert(key) {
+                    members.push(Member {
+                        symbol: fill(pattern.as_deref().unwrap_or(""), declaration, &types),
+                        types,
+                        kernel: None,
+                    });
+                }
+            }
+            if pattern.is_some() {
+                let found = self.find_members(group, &mut members[first..], symbols);
+                self.report(&declaration.head, found);
+            }
+        }
+        let instances: Vec<_> = (members.iter())
+            .filter_map(|member| Some((member.kernel?, &member.types[..])))
+            .collect();
+        self.check_params(declaration, &instances);
+        Launcher::Family {
+            declaration,
+            members,
+        }
+    }
+
+    fn find_members(
+        &self,
+        group: &MemberGroup,
+        members: &mut [Member<'a>],
+        symbols: &mut Symbols<'_>,
+    ) -> Result<()> {
+        let mut missing = Vec::new();
+        for member in members {
+            let found = symbols.take_symbol(&member.symbol);
+            match found.map_err(|message| Error::new(group.span, message))? {
+                Some(index) => member.kernel = Some(&self.source.interface.kernels[index]),
+                None if group.optional => {}
+                None => missing.push(member.symbol.as_str()),
+            }
+        }
+        let Some((first, others)) = missing.split_first() else {
+            return Ok(());
+        };
+        let mut message = symbols.missing(first);
+        if !others.is_empty() {
+            message += &format!("\nit also lacks `{}`", others.join("`, `"));
+        }
+        message += "\na member that only some targets have goes in `#[optional(..)]`";
+        Err(Error::new(group.span, message))
+    }
+}
+
+/// The members' symbol, with `{T}` for each type parameter: `cast_{S}_{D}` unless one is given.
+fn symbol_pattern(declaration: &KernelDeclaration) -> Result<String> {
+    let placeholders = (declaration.generics.iter()).map(|generic| format!("{{{generic}}}"));
+    let Some(symbol) = &declaration.head.symbol else {
+        let name = declaration.head.name.unraw().to_string();
+        return Ok(placeholders.fold(name, |pattern, next| pattern + "_" + &next));
+    };
+    let mut rest = symbol.value();
+    for placeholder in placeholders {
+        if !rest.contains(&placeholder) {
+            let problem = format!("needs `{placeholder}` where the members' names differ");
+            return Err(pattern_error(symbol.span(), &problem));
+        }
+        rest = rest.replace(&placeholder, "");
+    }
+    if rest.contains(['{', '}']) {
+        let problem = "can have only its type parameters in braces";
+        return Err(pattern_error(symbol.span(), problem));
+    }
+    Ok(symbol.value())
+}
+
+fn pattern_error(span: Span, problem: &str) -> Error {
+    Error::new(span, format!("the symbol of a family {problem}"))
+}
+
+fn fill(pattern: &str, declaration: &KernelDeclaration, types: &[&MemberType]) -> String {
+    let bindings = declaration.generics.iter().zip(types);
+    bindings.fold(pattern.to_owned(), |symbol, (generic, member)| {
+        symbol.replace(&format!("{{{generic}}}"), &member.spelling)
+    })
+}

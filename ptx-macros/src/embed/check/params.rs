@@ -1,0 +1,151 @@
+//! Checks declared parameters against those of one kernel, or of each member of a family.
+
+use ptx_reader::{Claim, Kernel, Param};
+use syn::Error;
+
+use super::{Checker, unpassable};
+use crate::embed::model::LayoutCheck;
+use crate::embed::parse::{DeclaredType, KernelDeclaration, MemberType, ValueKind, ValueType};
+
+/// A kernel, and what the declaration's type parameters are for it.
+pub(super) type Instance<'a, 'types> = (&'a Kernel, &'types [&'a MemberType]);
+
+impl<'a> Checker<'a> {
+    /// Says whether all fit. A parameter is reported once, however many kernels it fails.
+    pub(super) fn check_params(
+        &mut self,
+        declaration: &'a KernelDeclaration,
+        instances: &[Instance<'a, '_>],
+    ) -> bool {
+        let head = &declaration.head;
+        let errors_before = self.model.errors.len();
+        for &(kernel, _) in instances {
+            if let Err(error) = self.check_count(declaration, kernel) {
+                self.refuse(head, error);
+                return false;
+            }
+        }
+        for (index, declared) in declaration.params.iter().enumerate() {
+            let misfit = instances.iter().find_map(|&(kernel, types)| {
+                let claim = claim(&declared.ty, types, &kernel.params[index])?;
+                let misfit = kernel.params[index].fits(claim).err()?;
+                (!misfit.overrulable).then_some((kernel, misfit.cause))
+            });
+            if let Some((kernel, cause)) = misfit {
+                let message = format!(
+                    "parameter `{}` of `{}` cannot be `{}`: {cause}{}",
+                    declared.name,
+                    kernel.symbol,
+                    declared.ty,
+                    self.both_signatures(declaration, kernel)
+                );
+                self.refuse(head, Error::new_spanned(&declared.tokens, message));
+            } else {
+                self.defer_layouts(declaration, index, instances);
+            }
+        }
+        self.model.errors.len() == errors_before
+    }
+
+    fn check_count(&self, declaration: &KernelDeclaration, kernel: &Kernel) -> syn::Result<()> {
+        let symbol = &kernel.symbol;
+        if let Some(reason) = unpassable(kernel) {
+            let message = format!("`{symbol}` cannot be launched: {reason}");
+            return Err(Error::new(declaration.head.name.span(), message));
+        }
+        let (found, declared) = (kernel.params.len(), declaration.params.len());
+        if found == declared {
+            return Ok(());
+        }
+        let first_extra = declaration.params.get(found);
+        let span = first_extra.map_or(declaration.parentheses, |extra| extra.name.span());
+        let noun = if found == 1 {
+            "parameter"
+        } else {
+            "parameters"
+        };
+        let signatures = self.both_signatures(declaration, kernel);
+        let message = format!("`{symbol}` has {found} {noun}, not {declared}{signatures}");
+        Err(Error::new(span, message))
+    }
+
+    /// Leaves a by-value type that the macro does not know to the compiler.
+    fn defer_layouts(
+        &mut self,
+        declaration: &'a KernelDeclaration,
+        index: usize,
+        instances: &[Instance<'a, '_>],
+    ) {
+        let declared = &declaration.params[index];
+        let DeclaredType::Value(ty) = &declared.ty else {
+            return;
+        };
+        let mut deferred = Vec::new();
+        for &(kernel, types) in instances {
+            let param = &kernel.params[index];
+            let ty = substitute(ty, types);
+            if matches!(ty.kind, ValueKind::Scalar(_)) {
+                continue;
+            }
+            let bindings: Vec<_> = (declaration.generics.iter())
+                .zip(types.iter().map(|member| &member.ty))
+                .filter(|(generic, _)| ty.mentions(generic))
+                .collect();
+            let bound: Vec<_> = bindings.iter().map(|(_, ty)| ty.to_string()).collect();
+            let question = (ty.to_string(), bound, param.size, param.storage);
+            if deferred.contains(&question) {
+                continue;
+            }
+            deferred.push(question);
+            self.model.layouts.push(LayoutCheck {
+                attrs: &declaration.head.attrs,
+                subject: format!("parameter `{}` of `{}`", declared.name, kernel.symbol),
+                ty,
+                bindings,
+                size: param.size.into(),
+                storage: param.storage,
+            });
+        }
+    }
+
+    fn both_signatures(&self, declaration: &KernelDeclaration, kernel: &Kernel) -> String {
+        let declared: Vec<_> = (declaration.params.iter())
+            .map(|param| param.ty.to_string())
+            .collect();
+        let recovered: Vec<_> = kernel.params.iter().map(Param::rust_type).collect();
+        let label = format!("in {}", self.source.name);
+        let width = label.chars().count();
+        format!(
+            "\n{:>width$}: fn({})\n{label}: fn({})",
+            "declared",
+            declared.join(", "),
+            recovered.join(", ")
+        )
+    }
+}
+
+/// What a declared type says about `param`, if anything.
+fn claim(declared: &DeclaredType, types: &[&MemberType], param: &Param) -> Option<Claim> {
+    let scalar = |ty| match substitute(ty, types).kind {
+        ValueKind::Scalar(scalar) => Some(scalar),
+        _ => None,
+    };
+    Some(match declared {
+        DeclaredType::Recovered => return None,
+        DeclaredType::Opaque { size, .. } => Claim::Bytes(*size as usize),
+        DeclaredType::Value(ty) => {
+            scalar(ty).map_or(Claim::Bytes(param.size as usize), Claim::Scalar)
+        }
+        DeclaredType::Pointer { mutable, element } => Claim::Pointer {
+            mutable: *mutable,
+            element: element.as_ref().and_then(scalar),
+        },
+    })
+}
+
+fn substitute<'a>(ty: &'a ValueType, types: &[&'a MemberType]) -> &'a ValueType {
+    match ty.kind {
+        ValueKind::Generic(index) => &types[index].ty,
+        _ => ty,
+    }
+}

@@ -1,0 +1,117 @@
+//! Finds the symbol that a declaration means.
+
+use std::collections::{HashMap, HashSet};
+
+use ptx_reader::{RustNames, nearest};
+use syn::ext::IdentExt;
+use syn::{Error, Result};
+
+use crate::embed::parse::Head;
+
+/// The kernels of a file, or its variables.
+pub(super) struct Symbols<'a> {
+    noun: &'static str,
+    file: &'a str,
+    symbols: Vec<&'a str>,
+    indices: HashMap<&'a str, usize>,
+    names: RustNames,
+    declared: Vec<bool>,
+}
+
+impl<'a> Symbols<'a> {
+    pub(super) fn new(
+        noun: &'static str,
+        file: &'a str,
+        symbols: impl Iterator<Item = &'a str>,
+        names: RustNames,
+    ) -> Self {
+        let symbols: Vec<_> = symbols.collect();
+        Self {
+            noun,
+            file,
+            indices: symbols.iter().copied().zip(0..).collect(),
+            declared: vec![false; symbols.len()],
+            symbols,
+            names,
+        }
+    }
+
+    /// The index of what `head` declares: its `#[symbol]`, or else whatever has its name.
+    pub(super) fn select(&mut self, head: &Head) -> Result<usize> {
+        let (wanted, span) = match &head.symbol {
+            Some(symbol) => (symbol.value(), symbol.span()),
+            None => (head.name.unraw().to_string(), head.name.span()),
+        };
+        let found = match head.symbol {
+            Some(_) => self.take_symbol(&wanted),
+            None => self.take_name(&wanted),
+        };
+        let found = found.and_then(|index| index.ok_or_else(|| self.missing(&wanted)));
+        found.map_err(|message| Error::new(span, message))
+    }
+
+    /// Marks as declared the symbol that is spelled `wanted`, mangled or not.
+    pub(super) fn take_symbol(&mut self, wanted: &str) -> Found {
+        match self.indices.get(wanted) {
+            Some(&index) => {
+                self.declared[index] = true;
+                Ok(Some(index))
+            }
+            None => self.take_name(wanted),
+        }
+    }
+
+    fn take_name(&mut self, wanted: &str) -> Found {
+        match *self.names.find(wanted) {
+            [] => Ok(None),
+            [index] => {
+                self.declared[index] = true;
+                Ok(Some(index))
+            }
+            ref several => {
+                let (noun, file) = (self.noun, self.file);
+                let mut message =
+                    format!("`{wanted}` may mean more than one {noun} in {file}; pick one:");
+                for &index in several {
+                    let name = self.names.get(index).unwrap_or_default();
+                    let symbol = self.symbols[index];
+                    message += &format!("\n  #[symbol = {symbol:?}], also named `{name}`");
+                }
+                Err(message)
+            }
+        }
+    }
+
+    /// Says that there is no `wanted`, and what there is instead.
+    pub(super) fn missing(&self, wanted: &str) -> String {
+        const LISTED: usize = 8;
+        let (noun, file) = (self.noun, self.file);
+        let names: Vec<_> = (0..self.symbols.len())
+            .filter_map(|index| self.names.get(index))
+            .collect();
+        let known = names.iter().map(String::as_str);
+        let hint = match nearest(wanted, known.chain(self.symbols.iter().copied())) {
+            Some(name) => format!("did you mean `{name}`?"),
+            None if names.is_empty() => "it has none".to_owned(),
+            None if names.len() <= LISTED => format!("it has `{}`", names.join("`, `")),
+            None => "`ptx inspect` lists those it has".to_owned(),
+        };
+        format!("{file} has no {noun} `{wanted}`; {hint}")
+    }
+
+    /// The symbols that no declaration took, each with its best name that is not `taken`.
+    pub(super) fn undeclared(
+        &self,
+        taken: &HashSet<String>,
+    ) -> impl Iterator<Item = (usize, Option<String>)> {
+        let indices = (0..self.symbols.len()).filter(|&index| !self.declared[index]);
+        indices.map(|index| {
+            let mut choices = self.names.choices(index);
+            let free = choices.find(|name| !taken.contains(name.trim_start_matches("r#")));
+            (index, free)
+        })
+    }
+}
+
+/// An index, nothing, or the complaint that there are several.
+type Found = std::result::Result<Option<usize>, String>;

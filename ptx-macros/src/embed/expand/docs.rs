@@ -1,0 +1,168 @@
+//! The documentation of generated items.
+//!
+//! A kernel's text has no links: rustc parses the Markdown of every exported item that may.
+
+use std::fmt::Write;
+
+use ptx_reader::{Kernel, LaunchBounds, Space, Variable};
+use syn::Attribute;
+
+use crate::embed::model::Member;
+use crate::embed::parse::{DeclaredType, KernelDeclaration};
+
+const SAFETY: &str = "\n\n# Safety\n\nWith these arguments and this configuration, the kernel \
+    must keep within the memory that it is given, and store only to memory that it may write.";
+
+pub(super) fn module(file: &str, attrs: &[Attribute]) -> String {
+    format!("{}The kernels of {}.", separator(attrs), code(file))
+}
+
+pub(super) fn loaded_module(omitted: &[(&Kernel, String)]) -> String {
+    let mut text = "The module, which is loaded once per device on first use.".to_owned();
+    for (kernel, reason) in omitted {
+        let symbol = code(&kernel.symbol);
+        let _ = write!(text, "\n\n{symbol} has no launcher: {reason}.");
+    }
+    text
+}
+
+pub(super) fn recovered(kernel: &Kernel, names: &[String], file: &str) -> String {
+    let mut text = introduction(kernel, file);
+    if !names.is_empty() {
+        text += "\n\n# Parameters\n";
+    }
+    for (name, param) in names.iter().zip(&kernel.params) {
+        let (ty, provenance) = (param.rust_type(), param.provenance());
+        let _ = write!(text, "\n- `{name}: {ty}`: {provenance}.");
+    }
+    text + SAFETY
+}
+
+pub(super) fn declared(
+    declaration: &KernelDeclaration,
+    kernel: Option<&Kernel>,
+    file: &str,
+) -> String {
+    let separator = separator(&declaration.head.attrs);
+    let introduction = kernel.map_or_else(String::new, |kernel| introduction(kernel, file));
+    let params = declared_params(declaration, kernel);
+    format!("{separator}{introduction}{params}{SAFETY}")
+}
+
+pub(super) fn family(
+    declaration: &KernelDeclaration,
+    members: &[Member<'_>],
+    file: &str,
+) -> String {
+    let generics: Vec<_> = declaration.generics.iter().map(code).collect();
+    let mut text = format!(
+        "{}Launches the kernel of {} for {}.{}\n\n# Members\n",
+        separator(&declaration.head.attrs),
+        code(file),
+        generics.join(" and "),
+        declared_params(declaration, None),
+    );
+    for member in members {
+        let _ = write!(
+            text,
+            "\n- {}: {}",
+            member_types(member),
+            code(&member.symbol)
+        );
+        if member.kernel.is_none() {
+            text += ", which this file lacks, so launching it is an error";
+        }
+    }
+    text + SAFETY
+}
+
+/// `` `f32` ``, or `` `(f32, u8)` ``.
+pub(super) fn member_types(member: &Member<'_>) -> String {
+    let types: Vec<_> = member.types.iter().map(|ty| ty.ty.to_string()).collect();
+    match &types[..] {
+        [only] => code(only),
+        several => code(format!("({})", several.join(", "))),
+    }
+}
+
+pub(super) fn global(variable: &Variable, attrs: &[Attribute]) -> String {
+    let qualifier = match variable.space {
+        _ if variable.managed => "__managed__",
+        Space::Const => "__constant__",
+        _ => "__device__",
+    };
+    let name = (variable.demangled.as_ref()).map_or(&variable.symbol, |demangled| &demangled.name);
+    let (separator, name) = (separator(attrs), code(name));
+    let size = variable.size.unwrap_or_default();
+    format!("{separator}The {size}-byte `{qualifier}` variable {name}.")
+}
+
+fn introduction(kernel: &Kernel, file: &str) -> String {
+    let (symbol, file) = (code(&kernel.symbol), code(file));
+    let line = (kernel.line).map_or_else(String::new, |line| format!(", line {line}"));
+    let bounds = bounds(&kernel.bounds);
+    match &kernel.demangled {
+        Some(demangled) => {
+            let name = code(format!(
+                "{}({})",
+                demangled.name,
+                demangled.params.join(", ")
+            ));
+            format!("Launches {name}.\n\nIt is {symbol} in {file}{line}.{bounds}")
+        }
+        None => format!("Launches {symbol}, of {file}{line}.{bounds}"),
+    }
+}
+
+fn bounds(bounds: &LaunchBounds) -> String {
+    let mut text = String::new();
+    if let Some(block) = bounds.max_block {
+        let threads: u128 = block.into_iter().map(u128::from).product();
+        let _ = write!(text, "\n\nA block may have at most {threads} threads.");
+    }
+    if let Some([x, y, z]) = bounds.required_block {
+        let _ = write!(text, "\n\nA block must be {x} x {y} x {z} threads.");
+    }
+    if let Some([x, y, z]) = bounds.required_cluster {
+        let _ = write!(text, "\n\nIt runs in clusters of {x} x {y} x {z} blocks.");
+    }
+    text
+}
+
+fn declared_params(declaration: &KernelDeclaration, kernel: Option<&Kernel>) -> String {
+    let mut text = String::new();
+    if !declaration.params.is_empty() {
+        text += "\n\n# Parameters\n";
+    }
+    for (index, declared) in declaration.params.iter().enumerate() {
+        let (name, docs) = (&declared.name, &declared.docs);
+        let _ = match kernel.map(|kernel| &kernel.params[index]) {
+            Some(param) if matches!(declared.ty, DeclaredType::Recovered) => {
+                let (ty, provenance) = (param.rust_type(), param.provenance());
+                write!(text, "\n- `{name}: {ty}`: {provenance}. {docs}")
+            }
+            _ if docs.is_empty() => write!(text, "\n- `{name}: {}`", declared.ty),
+            _ => write!(text, "\n- `{name}: {}`: {docs}", declared.ty),
+        };
+    }
+    text
+}
+
+/// Ends the user's own paragraph, if there is one.
+fn separator(attrs: &[Attribute]) -> &'static str {
+    let documented = attrs.iter().any(|attr| attr.path().is_ident("doc"));
+    if documented { "\n\n" } else { "" }
+}
+
+/// Text from a file as inline code, which nothing in it can end.
+fn code(text: impl ToString) -> String {
+    let text = text.to_string();
+    let is_plain = |byte: &u8| matches!(byte, b' '..=b'_' | b'a'..=b'~');
+    if text.as_bytes().iter().all(is_plain) {
+        return format!("`{text}`");
+    }
+    format!(
+        "`{}`",
+        text.escape_debug().to_string().replace('`', "\\x60")
+    )
+}

@@ -1,0 +1,98 @@
+//! `IMAGE` and `MODULE`, and the other facts about the file that the runtime is given.
+
+use proc_macro2::{Literal, TokenStream};
+use ptx_reader::{Format, Kernel, LaunchBounds, Version};
+use quote::quote;
+
+use super::{Expander, docs};
+
+impl Expander<'_> {
+    pub(super) fn image(&self, path: &TokenStream, omitted: &[(&Kernel, String)]) -> TokenStream {
+        let runtime = self.runtime;
+        let (name, interface) = (&self.source.name, &self.source.interface);
+        let (length, contents) = self.contents();
+        let (format, view) = match interface.format {
+            Format::Ptx => (quote!(Ptx), quote!(text)),
+            Format::Cubin => (quote!(Cubin), quote!(binary)),
+            Format::Fatbin => (quote!(Fatbin), quote!(binary)),
+        };
+        let version = self.version(interface.version);
+        let first_cuda = self.version(interface.version.and_then(Version::first_cuda));
+        let mut targets: Vec<_> = interface
+            .targets
+            .iter()
+            .map(|target| &*target.name)
+            .collect();
+        targets.dedup();
+        let targets = targets.join(", ");
+        let module_docs = docs::loaded_module(omitted);
+        quote! {
+            // The compiler notes the variables that the path reads, and rebuilds when they change.
+            const _: &str = #path;
+
+            static __IMAGE: #runtime::Image<'static> = {
+                static BYTES: #runtime::__private::Embedded<#length> =
+                    #runtime::__private::Embedded::new(#contents);
+                unsafe {
+                    #runtime::Image::new(
+                        #name, BYTES.#view(), #runtime::Format::#format, #version, #first_cuda, #targets,
+                    )
+                }
+            };
+
+            #[doc = "The file's bytes, with its format, ISA version and target."]
+            pub const IMAGE: #runtime::Image<'static> = __IMAGE;
+
+            #[doc = #module_docs]
+            pub static MODULE: #runtime::Module = #runtime::Module::new(&__IMAGE);
+        }
+    }
+
+    /// The length of the bytes to embed, and an expression for them. It always includes the file,
+    /// so that an edit rebuilds the crate.
+    fn contents(&self) -> (Literal, TokenStream) {
+        let (path, bytes) = (&self.source.path, &self.source.bytes);
+        let file = quote!(::core::include_bytes!(#path));
+        if self.source.interface.format == Format::Ptx {
+            let clean = ptx_reader::clean_ptx(bytes);
+            if !std::ptr::eq(&*clean, &**bytes) {
+                let literal = Literal::byte_string(&clean);
+                let contents = quote!({ let _ = #file; #literal });
+                return (Literal::usize_unsuffixed(clean.len()), contents);
+            }
+        }
+        (Literal::usize_unsuffixed(bytes.len()), file)
+    }
+
+    fn version(&self, version: Option<Version>) -> TokenStream {
+        let runtime = self.runtime;
+        option(
+            version.map(|Version { major, minor }| quote!(#runtime::Version::new(#major, #minor))),
+        )
+    }
+
+    pub(super) fn bounds(&self, bounds: &LaunchBounds) -> TokenStream {
+        let runtime = self.runtime;
+        if *bounds == LaunchBounds::default() {
+            return quote!(#runtime::LaunchBounds::NONE);
+        }
+        let number = |number: u32| quote!(#number);
+        let shape = |[x, y, z]: [u32; 3]| quote!([#x, #y, #z]);
+        let threads = |[x, y, z]: [u32; 3]| x.saturating_mul(y).saturating_mul(z);
+        let fields = [
+            bounds.max_block.map(threads).map(number),
+            bounds.required_block.map(shape),
+            bounds.required_cluster.map(shape),
+            bounds.max_cluster_blocks.map(number),
+        ];
+        let (fields, needs_cluster) = (fields.map(option), bounds.needs_cluster);
+        quote!(#runtime::LaunchBounds::new(#(#fields,)* #needs_cluster))
+    }
+}
+
+fn option(value: Option<TokenStream>) -> TokenStream {
+    match value {
+        Some(value) => quote!(::core::option::Option::Some(#value)),
+        None => quote!(::core::option::Option::None),
+    }
+}

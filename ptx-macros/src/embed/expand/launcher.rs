@@ -1,0 +1,205 @@
+//! A kernel's launch function, and the module of the same name.
+
+use proc_macro2::{Ident, Literal, Span, TokenStream};
+use ptx_reader::{Kernel, RustNames};
+use quote::{ToTokens, quote};
+use syn::Visibility;
+
+use super::passing::{Passing, Place};
+use super::scope::Depth;
+use super::{Expander, conditions, docs};
+use crate::embed::identifier;
+use crate::embed::parse::{Head, KernelDeclaration};
+
+/// What goes into a launcher, whether it is recovered, declared or a family's.
+pub(super) struct Parts<'a> {
+    pub name: &'a Ident,
+    pub head: Option<&'a Head>,
+    pub docs: String,
+    pub passings: &'a [Passing],
+    /// A family's type parameters, with their bounds.
+    pub generics: Vec<TokenStream>,
+    /// An expression for the `Kernel`.
+    pub kernel: TokenStream,
+    /// The contents of the module.
+    pub items: TokenStream,
+}
+
+impl Expander<'_> {
+    pub(super) fn recovered(&self, launcher: &Ident, kernel: &Kernel) -> TokenStream {
+        let names = RustNames::of_params(kernel);
+        let mut passings = Vec::with_capacity(names.len());
+        for (index, param) in kernel.params.iter().enumerate() {
+            let place = Place {
+                launcher,
+                name: &identifier(&names[index]),
+                index,
+            };
+            passings.push(self.pass_recovered(place, param));
+        }
+        self.launcher(Parts {
+            name: launcher,
+            head: None,
+            docs: docs::recovered(kernel, &names, &self.source.name),
+            passings: &passings,
+            generics: Vec::new(),
+            kernel: quote!(#launcher::KERNEL),
+            items: self.kernel_items(&passings, Some(kernel)),
+        })
+    }
+
+    pub(super) fn declared(
+        &self,
+        declaration: &KernelDeclaration,
+        kernel: Option<&Kernel>,
+    ) -> TokenStream {
+        let name = &declaration.head.name;
+        let passings = self.declared_passings(declaration, kernel);
+        let import = self.import_for(declaration.types(), Depth::Nested);
+        let items = self.kernel_items(&passings, kernel);
+        self.launcher(Parts {
+            name,
+            head: Some(&declaration.head),
+            docs: docs::declared(declaration, kernel, &self.source.name),
+            passings: &passings,
+            generics: Vec::new(),
+            kernel: quote!(#name::KERNEL),
+            items: quote!(#import #items),
+        })
+    }
+
+    pub(super) fn declared_passings(
+        &self,
+        declaration: &KernelDeclaration,
+        kernel: Option<&Kernel>,
+    ) -> Vec<Passing> {
+        let passings = declaration
+            .params
+            .iter()
+            .enumerate()
+            .map(|(index, declared)| {
+                let place = Place {
+                    launcher: &declaration.head.name,
+                    name: &declared.name,
+                    index,
+                };
+                let param = kernel.map(|kernel| &kernel.params[index]);
+                self.pass_declared(place, &declared.ty, param)
+            });
+        passings.collect()
+    }
+
+    pub(super) fn launcher(&self, parts: Parts<'_>) -> TokenStream {
+        let runtime = self.runtime;
+        let Parts {
+            name,
+            docs,
+            mut generics,
+            kernel,
+            mut items,
+            ..
+        } = parts;
+        let attrs = parts.head.map_or(&[][..], |head| &head.attrs);
+        let conditions = conditions(attrs);
+        let vis = visibility(parts.head);
+        // Hygiene keeps these two apart from declared parameters of the same names.
+        let stream = Ident::new("stream", Span::mixed_site());
+        let config = Ident::new("config", Span::mixed_site());
+        let (mut parameters, mut arguments) = (Vec::new(), Vec::new());
+        for passing in parts.passings {
+            parameters.push(&passing.parameter);
+            arguments.push(&passing.argument);
+            generics.extend(passing.generic.as_ref().map(ToTokens::to_token_stream));
+            if let Some(marker) = &passing.marker {
+                items.extend(quote! {
+                    #[doc = "Stands for a parameter in errors about its size."]
+                    pub enum #marker {}
+                });
+            }
+        }
+        quote! {
+            #(#attrs)*
+            #[doc = #docs]
+            #vis unsafe fn #name<#(#generics),*>(
+                #stream: &impl #runtime::LaunchStream,
+                #config: #runtime::LaunchConfig,
+                #(#parameters),*
+            ) -> #runtime::Result<()> {
+                unsafe { self::#kernel.launch_with(#stream, #config, [#(#arguments),*]) }
+            }
+
+            #conditions
+            #[doc = "The signature and the kernel behind the function of this name."]
+            #vis mod #name {
+                #items
+            }
+        }
+    }
+
+    fn kernel_items(&self, passings: &[Passing], kernel: Option<&Kernel>) -> TokenStream {
+        let runtime = self.runtime;
+        let signature = signature(passings, &[]);
+        let handle = self.kernel_handle(kernel);
+        let limits = self.block_limits(kernel);
+        quote! {
+            #signature
+            #[doc = "The kernel's symbol, launch bounds, attributes and occupancy."]
+            pub static KERNEL: #runtime::Kernel<Signature> = #handle;
+            #limits
+        }
+    }
+
+    /// A constant expression for the `Kernel`, in its module.
+    pub(super) fn kernel_handle(&self, kernel: Option<&Kernel>) -> TokenStream {
+        let runtime = self.runtime;
+        let symbol = kernel.map_or("", |kernel| &kernel.symbol);
+        let params = kernel.map_or(&[][..], |kernel| &kernel.params);
+        let sizes = params
+            .iter()
+            .map(|param| Literal::u32_unsuffixed(param.size));
+        let bounds = self.bounds(&kernel.map(|kernel| kernel.bounds).unwrap_or_default());
+        quote!(#runtime::__private::kernel(&super::__IMAGE, #symbol, &[#(#sizes),*], #bounds))
+    }
+
+    /// What `#[derive(KernelLaunch)]` checks a block against. A constant cannot read `KERNEL`.
+    pub(super) fn block_limits<'a>(
+        &self,
+        kernels: impl IntoIterator<Item = &'a Kernel>,
+    ) -> Option<TokenStream> {
+        let runtime = self.runtime;
+        let mut limits = Vec::new();
+        for Kernel { symbol, bounds, .. } in kernels {
+            if let Some(block) = bounds.max_block {
+                let block = block.map(Literal::u32_unsuffixed);
+                limits.push(quote!(AtMost(#symbol, [#(#block),*])));
+            }
+            if let Some(block) = bounds.required_block {
+                let block = block.map(Literal::u32_unsuffixed);
+                limits.push(quote!(Exactly(#symbol, [#(#block),*])));
+            }
+        }
+        (!limits.is_empty()).then(|| {
+            quote! {
+                #[doc(hidden)]
+                pub const __BLOCK_LIMITS: &[#runtime::__private::BlockLimit] =
+                    &[#(#runtime::__private::BlockLimit::#limits),*];
+            }
+        })
+    }
+}
+
+pub(super) fn signature(passings: &[Passing], generics: &[&Ident]) -> TokenStream {
+    let types = passings.iter().map(|passing| &passing.signature);
+    quote! {
+        #[doc = "The kernel's parameters, as a function type. Nothing is linked."]
+        pub type Signature<#(#generics),*> = unsafe extern "C" fn(#(#types),*);
+    }
+}
+
+/// `pub`, unless a declaration says otherwise.
+pub(super) fn visibility(head: Option<&Head>) -> TokenStream {
+    match head.map(|head| &head.vis) {
+        Some(vis @ Visibility::Restricted(_)) => vis.to_token_stream(),
+        _ => quote!(pub),
+    }
+}

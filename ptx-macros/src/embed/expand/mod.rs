@@ -1,0 +1,116 @@
+//! Generates the module. Every refusal is settled by now, so nothing here can fail.
+
+mod docs;
+mod family;
+mod globals;
+mod image;
+mod launcher;
+mod passing;
+mod scope;
+
+use std::path::Path;
+
+use proc_macro2::{Ident, Literal, TokenStream, TokenTree};
+use ptx_reader::Storage;
+use quote::{quote, quote_spanned};
+use syn::spanned::Spanned;
+use syn::{Attribute, Visibility};
+
+use super::model::{Launcher, LayoutCheck, Model};
+use super::parse::Input;
+use super::source::Source;
+use scope::Depth;
+
+/// Wraps `items`, which may be just an error, in the module.
+pub(super) fn module(
+    input: &Input,
+    vis: &Visibility,
+    name: &Ident,
+    path: &str,
+    items: &TokenStream,
+) -> TokenStream {
+    let attrs = &input.attrs;
+    let file = Path::new(path).file_name().unwrap_or_default();
+    let summary = docs::module(&file.to_string_lossy(), attrs);
+    quote! {
+        #(#attrs)*
+        #[doc = #summary]
+        #[allow(dead_code, nonstandard_style, unreachable_pub, unused_imports)]
+        #[allow(clippy::all, clippy::nursery, clippy::pedantic, clippy::restriction)]
+        #vis mod #name {
+            #items
+        }
+    }
+}
+
+pub(super) fn items(input: &Input, source: &Source, model: &Model<'_>) -> TokenStream {
+    let expander = Expander {
+        runtime: &input.runtime,
+        source,
+    };
+    let mut items = expander.image(&input.path.tokens, &model.omitted);
+    items.extend(expander.import_for(input.declared_types(), Depth::Module));
+    items.extend(expander.use_builtin_imports(input.declared_types()));
+    for launcher in &model.launchers {
+        items.extend(match launcher {
+            Launcher::Recovered { name, kernel } => expander.recovered(name, kernel),
+            Launcher::Declared {
+                declaration,
+                kernel,
+            } => expander.declared(declaration, *kernel),
+            Launcher::Family {
+                declaration,
+                members,
+            } => expander.family(declaration, members),
+        });
+    }
+    items.extend(expander.globals(&model.globals));
+    items.extend(model.layouts.iter().map(|check| expander.layout(check)));
+    for (attrs, error) in &model.errors {
+        items.extend([conditions(attrs), error.to_compile_error()]);
+    }
+    items
+}
+
+struct Expander<'a> {
+    /// The path of `ptx-runtime`.
+    runtime: &'a TokenTree,
+    source: &'a Source,
+}
+
+impl Expander<'_> {
+    /// A constant, so that `cargo check` evaluates it.
+    fn layout(&self, check: &LayoutCheck<'_>) -> TokenStream {
+        let runtime = self.runtime;
+        let conditions = conditions(check.attrs);
+        let aliases = check.bindings.iter().map(|(generic, ty)| {
+            let ty = self.declared_type(ty, Depth::Module);
+            quote!(type #generic = #ty;)
+        });
+        let ty = self.declared_type(check.ty, Depth::Module);
+        let claim = format!("{} cannot be `{}`", check.subject, check.ty);
+        let size = Literal::u64_unsuffixed(check.size);
+        let class = match check.storage {
+            Storage::Float => quote!(Float),
+            Storage::Integer => quote!(Integer),
+            _ => quote!(Other),
+        };
+        let call = quote_spanned! {check.ty.tokens.span()=>
+            __check_layout::<#ty>(#claim, #size, __Class::#class)
+        };
+        quote! {
+            #conditions
+            const _: () = {
+                use #runtime::__private::{Class as __Class, check_layout as __check_layout};
+                #(#aliases)*
+                #call
+            };
+        }
+    }
+}
+
+/// The `#[cfg]` attributes among `attrs`, which must reach every item of a declaration.
+fn conditions(attrs: &[Attribute]) -> TokenStream {
+    let conditions = attrs.iter().filter(|attr| attr.path().is_ident("cfg"));
+    quote!(#(#conditions)*)
+}

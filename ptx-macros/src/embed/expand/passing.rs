@@ -1,0 +1,243 @@
+//! The type table: from what is known about a parameter to what its launcher takes.
+
+use proc_macro2::{Ident, Literal, TokenStream};
+use ptx_reader::{Evidence, Param, ParamType, Scalar, Storage};
+use quote::{format_ident, quote};
+use syn::ext::IdentExt;
+
+use super::Expander;
+use super::scope::Depth;
+use crate::embed::parse::{DeclaredType, ValueKind, ValueType};
+
+/// The largest alignment that `Opaque` can have.
+const MAX_ALIGN: u32 = 1024;
+
+/// How one parameter is passed.
+pub(super) struct Passing {
+    /// Its type in `Signature`.
+    pub signature: TokenStream,
+    /// The launcher's parameter, with its type.
+    pub parameter: TokenStream,
+    /// What makes an `Argument` of it.
+    pub argument: TokenStream,
+    /// A type that stands for the parameter in errors about its size.
+    pub marker: Option<Ident>,
+    /// A type parameter that the launcher needs for it.
+    pub generic: Option<Ident>,
+}
+
+/// A parameter's name and its launcher's.
+#[derive(Clone, Copy)]
+pub(super) struct Place<'a> {
+    pub launcher: &'a Ident,
+    pub name: &'a Ident,
+    pub index: usize,
+}
+
+/// How a launcher borrows device memory.
+#[derive(Clone, Copy, PartialEq)]
+enum Access {
+    Read,
+    /// By `&`, though a store cannot be ruled out.
+    MayWrite,
+    Write,
+}
+
+/// What the memory must hold.
+enum Element<'a> {
+    Any,
+    Recovered(Scalar, Evidence),
+    Declared(&'a ValueType),
+}
+
+impl Expander<'_> {
+    pub(super) fn pass_recovered(&self, place: Place<'_>, param: &Param) -> Passing {
+        let bits = || Literal::u32_unsuffixed(8 * param.size);
+        let (signature, bound) = match param.ty {
+            ParamType::Scalar(scalar, evidence) => {
+                let ty = self.scalar(scalar);
+                match (scalar, evidence) {
+                    (_, Evidence::DataFlow) => (ty.clone(), quote!(UsedAs<#ty>)),
+                    (Scalar::I64 | Scalar::U64, _) => (ty.clone(), quote!(Like<#ty>)),
+                    _ => return self.pass_exactly(place, ty.clone(), &ty),
+                }
+            }
+            ParamType::Integer => {
+                let bits = bits();
+                (unsigned(param.size.into()), quote!(Int<#bits>))
+            }
+            ParamType::Bits => {
+                let bits = bits();
+                (unsigned(param.size.into()), quote!(Bits<#bits>))
+            }
+            ParamType::Undecided if param.storage == Storage::Bits => {
+                (quote!(u64), quote!(BitsOrMemory))
+            }
+            ParamType::Undecided => (quote!(u64), quote!(IntOrMemory)),
+            ParamType::Pointer(pointer) => {
+                let access = if pointer.needs_mut() {
+                    Access::Write
+                } else if pointer.is_read_only() {
+                    Access::Read
+                } else {
+                    Access::MayWrite
+                };
+                return self.pass_pointer(place, access, &recovered_element(Some(param)));
+            }
+            ParamType::Aggregate | ParamType::Opaque | ParamType::Unpassable(_) => {
+                return self.pass_opaque(place, param.size, param.align, Some(param));
+            }
+        };
+        self.pass_by_bound(place, signature, &bound)
+    }
+
+    /// `param` is absent in a family, and where the declaration was refused.
+    pub(super) fn pass_declared(
+        &self,
+        place: Place<'_>,
+        declared: &DeclaredType,
+        param: Option<&Param>,
+    ) -> Passing {
+        match (declared, param) {
+            (DeclaredType::Recovered, Some(param)) => self.pass_recovered(place, param),
+            (DeclaredType::Recovered, None) => {
+                self.pass_exactly(place, quote!(u64), &quote!(impl ::core::marker::Sized))
+            }
+            (&DeclaredType::Opaque { size, align }, _) => {
+                self.pass_opaque(place, size, align, param)
+            }
+            (DeclaredType::Value(ty), _) => {
+                let signature = self.declared_type(ty, Depth::Nested);
+                self.pass_exactly(place, signature, &self.declared_type(ty, Depth::Module))
+            }
+            (DeclaredType::Pointer { mutable, element }, _) => {
+                let access = if *mutable {
+                    Access::Write
+                } else {
+                    Access::Read
+                };
+                let element = element.as_ref().map(Element::Declared);
+                let element = element.unwrap_or_else(|| recovered_element(param));
+                self.pass_pointer(place, access, &element)
+            }
+        }
+    }
+
+    fn pass_exactly(&self, place: Place<'_>, signature: TokenStream, ty: &TokenStream) -> Passing {
+        let (runtime, name) = (self.runtime, place.name);
+        let argument = quote!(#runtime::__private::Argument::value(&#name));
+        Passing::new(signature, quote!(#name: #ty), argument)
+    }
+
+    fn pass_by_bound(
+        &self,
+        place: Place<'_>,
+        signature: TokenStream,
+        bound: &TokenStream,
+    ) -> Passing {
+        let (runtime, name) = (self.runtime, place.name);
+        let parameter = quote!(mut #name: impl #runtime::args::#bound);
+        Passing::new(signature, parameter, quote!(#name.argument()))
+    }
+
+    fn pass_opaque(
+        &self,
+        place: Place<'_>,
+        size: u32,
+        align: u32,
+        param: Option<&Param>,
+    ) -> Passing {
+        let launcher = place.launcher;
+        let marker = format_ident!(
+            "{}_{}",
+            launcher.unraw(),
+            place.name.unraw(),
+            span = proc_macro2::Span::call_site()
+        );
+        let may_be_pointer = size == 8 && param.is_some_and(|param| param.ty == ParamType::Opaque);
+        let generic = may_be_pointer.then(|| format_ident!("Kind{}", place.index));
+        let signature = self.opaque(size.into(), align);
+        let size = Literal::u32_unsuffixed(size);
+        let bound = match &generic {
+            Some(kind) => quote!(ValueOrMemory<#launcher::#marker, #kind>),
+            None => quote!(Value<#size, #launcher::#marker>),
+        };
+        Passing {
+            marker: Some(marker),
+            generic,
+            ..self.pass_by_bound(place, signature, &bound)
+        }
+    }
+
+    pub(super) fn opaque(&self, size: u64, align: u32) -> TokenStream {
+        let runtime = self.runtime;
+        let size = Literal::u64_unsuffixed(size);
+        let align = Literal::u32_unsuffixed(align.min(MAX_ALIGN).next_power_of_two());
+        quote!(#runtime::Opaque<#size, #align>)
+    }
+
+    fn pass_pointer(&self, place: Place<'_>, access: Access, element: &Element<'_>) -> Passing {
+        let (runtime, name) = (self.runtime, place.name);
+        let pointee = |depth| match *element {
+            Element::Any => quote!(::core::ffi::c_void),
+            Element::Recovered(scalar, _) => self.scalar(scalar),
+            Element::Declared(ty) => self.declared_type(ty, depth),
+        };
+        let (kind, by_data_flow) = match *element {
+            Element::Any => (ValueKind::Void, false),
+            Element::Recovered(scalar, evidence) => {
+                (ValueKind::Scalar(scalar), evidence == Evidence::DataFlow)
+            }
+            Element::Declared(ty) => (ty.kind, false),
+        };
+        let held = match kind {
+            ValueKind::Scalar(Scalar::Bool) => quote!(u8),
+            _ => pointee(Depth::Module),
+        };
+        let parameter = match (access == Access::Write, kind, by_data_flow) {
+            (true, ValueKind::Void, _) => quote!(#name: &mut impl #runtime::args::WritesAny),
+            (true, _, true) => quote!(#name: &mut impl #runtime::args::WritesAs<#held>),
+            (true, _, false) => quote!(#name: &mut impl #runtime::args::Writes<#held>),
+            (false, ValueKind::Void, _) => quote!(#name: &impl #runtime::args::ReadsAny),
+            (false, _, true) => quote!(#name: &impl #runtime::args::ReadsAs<#held>),
+            (false, _, false) => quote!(#name: &impl #runtime::args::Reads<#held>),
+        };
+        let pointee = pointee(Depth::Nested);
+        let (signature, variant) = match access {
+            Access::Read => (quote!(*const #pointee), "Read"),
+            Access::MayWrite => (quote!(*mut #pointee), "MayWrite"),
+            Access::Write => (quote!(*mut #pointee), "Write"),
+        };
+        let variant = crate::embed::identifier(variant);
+        let argument = quote!(#runtime::__private::Argument::#variant(#name));
+        Passing::new(signature, parameter, argument)
+    }
+}
+
+impl Passing {
+    fn new(signature: TokenStream, parameter: TokenStream, argument: TokenStream) -> Self {
+        Self {
+            signature,
+            parameter,
+            argument,
+            marker: None,
+            generic: None,
+        }
+    }
+}
+
+fn recovered_element(param: Option<&Param>) -> Element<'static> {
+    match param.map(|param| &param.ty) {
+        Some(ParamType::Pointer(pointer)) => (pointer.element)
+            .map_or(Element::Any, |(scalar, evidence)| {
+                Element::Recovered(scalar, evidence)
+            }),
+        _ => Element::Any,
+    }
+}
+
+/// The unsigned integer of `size` bytes.
+pub(super) fn unsigned(size: u64) -> TokenStream {
+    let name = format_ident!("u{}", 8 * size);
+    quote!(#name)
+}

@@ -1,0 +1,111 @@
+//! Makes a type that the user wrote mean, inside the generated modules, what it meant outside.
+
+use proc_macro2::{Group, Ident, TokenStream, TokenTree};
+use ptx_reader::Scalar;
+use quote::quote;
+
+use super::Expander;
+use crate::embed::identifier;
+use crate::embed::parse::{ValueKind, ValueType};
+
+/// The names that a declaration can use without importing them.
+const BUILTINS: [&str; 3] = ["f16", "bf16", "c_void"];
+
+/// How far below the caller's module a piece of code goes.
+#[derive(Clone, Copy)]
+pub(super) enum Depth {
+    /// In the generated module.
+    Module,
+    /// In a kernel's module, or in `globals`.
+    Nested,
+}
+
+impl Depth {
+    fn caller(self) -> TokenStream {
+        match self {
+            Self::Module => quote!(super),
+            Self::Nested => quote!(super::super),
+        }
+    }
+}
+
+impl Expander<'_> {
+    pub(super) fn scalar(&self, scalar: Scalar) -> TokenStream {
+        let runtime = self.runtime;
+        let name = identifier(scalar.name());
+        match scalar {
+            Scalar::F16 | Scalar::Bf16 => quote!(#runtime::__private::#name),
+            _ => quote!(#name),
+        }
+    }
+
+    pub(super) fn declared_type(&self, ty: &ValueType, depth: Depth) -> TokenStream {
+        self.rescope(ty.tokens.clone(), depth)
+    }
+
+    /// Imports the caller's names if one of `types` may need them. A glob for every kernel would
+    /// cost the compiler the product of the kernels and the names.
+    pub(super) fn import_for<'a>(
+        &self,
+        mut types: impl Iterator<Item = &'a ValueType>,
+        depth: Depth,
+    ) -> Option<TokenStream> {
+        let is_path = |ty: &ValueType| ty.kind == ValueKind::Other || ty.to_string().contains(':');
+        let caller = depth.caller();
+        types.any(is_path).then(|| quote!(use #caller::*;))
+    }
+
+    /// Keeps a `use half::f16` that only a declaration needs from being reported as unused.
+    pub(super) fn use_builtin_imports<'a>(
+        &self,
+        types: impl Iterator<Item = &'a ValueType> + Clone,
+    ) -> Option<TokenStream> {
+        let runtime = self.runtime;
+        let used: Vec<_> = (BUILTINS.iter().map(|name| identifier(name)))
+            .filter(|name| types.clone().any(|ty| ty.mentions(name)))
+            .collect();
+        (!used.is_empty()).then(|| {
+            quote! {
+                const _: () = {
+                    use #runtime::__private::{#(#used),*};
+                    {
+                        use super::*;
+                        type Used = (#(*const #used,)*);
+                    }
+                };
+            }
+        })
+    }
+
+    fn rescope(&self, tokens: TokenStream, depth: Depth) -> TokenStream {
+        let mut rescoped = TokenStream::new();
+        let mut inside_path = false;
+        for token in tokens {
+            let starts_path = !inside_path;
+            inside_path = matches!(&token, TokenTree::Punct(punct) if punct.as_char() == ':');
+            match token {
+                TokenTree::Ident(first) if starts_path => {
+                    rescoped.extend(self.rescope_first_segment(&first, depth));
+                }
+                TokenTree::Group(group) => {
+                    let mut inner =
+                        Group::new(group.delimiter(), self.rescope(group.stream(), depth));
+                    inner.set_span(group.span());
+                    rescoped.extend([TokenTree::Group(inner)]);
+                }
+                other => rescoped.extend([other]),
+            }
+        }
+        rescoped
+    }
+
+    fn rescope_first_segment(&self, first: &Ident, depth: Depth) -> TokenStream {
+        let (runtime, caller) = (self.runtime, depth.caller());
+        match first.to_string().as_str() {
+            "self" => caller,
+            "super" => quote!(#caller::#first),
+            name if BUILTINS.contains(&name) => quote!(#runtime::__private::#first),
+            _ => quote!(#first),
+        }
+    }
+}

@@ -1,0 +1,63 @@
+//! What is to be generated, once the declarations have been checked against the file.
+
+use proc_macro2::Ident;
+use ptx_reader::{Kernel, Storage, Variable};
+use syn::{Attribute, Error};
+
+use super::parse::{GlobalDeclaration, KernelDeclaration, MemberType, ValueType};
+
+#[derive(Default)]
+pub(super) struct Model<'a> {
+    pub launchers: Vec<Launcher<'a>>,
+    pub globals: Vec<Global<'a>>,
+    /// The kernels that get no launcher, each with the reason.
+    pub omitted: Vec<(&'a Kernel, String)>,
+    pub layouts: Vec<LayoutCheck<'a>>,
+    /// Each with the attributes of its declaration, whose `cfg` also governs the error.
+    pub errors: Vec<(&'a [Attribute], Error)>,
+}
+
+/// A launch function, and the module of the same name.
+pub(super) enum Launcher<'a> {
+    Recovered {
+        name: Ident,
+        kernel: &'a Kernel,
+    },
+    /// A refused declaration has no kernel, but is still generated so that its callers compile.
+    Declared {
+        declaration: &'a KernelDeclaration,
+        kernel: Option<&'a Kernel>,
+    },
+    Family {
+        declaration: &'a KernelDeclaration,
+        members: Vec<Member<'a>>,
+    },
+}
+
+/// One combination of a family's type parameters.
+pub(super) struct Member<'a> {
+    pub types: Vec<&'a MemberType>,
+    /// The family's symbol with the types filled in.
+    pub symbol: String,
+    /// Absent if the file lacks it.
+    pub kernel: Option<&'a Kernel>,
+}
+
+pub(super) struct Global<'a> {
+    pub name: Ident,
+    pub declaration: Option<&'a GlobalDeclaration>,
+    /// Absent if the declaration was refused.
+    pub variable: Option<&'a Variable>,
+}
+
+/// A declared type that only the compiler can check against the file.
+pub(super) struct LayoutCheck<'a> {
+    pub attrs: &'a [Attribute],
+    /// What has the type: "parameter `p` of `padded`".
+    pub subject: String,
+    pub ty: &'a ValueType,
+    /// A family's type parameters and one member's types for them, which `ty` may mention.
+    pub bindings: Vec<(&'a Ident, &'a ValueType)>,
+    pub size: u64,
+    pub storage: Storage,
+}

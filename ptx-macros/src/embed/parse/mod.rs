@@ -1,0 +1,242 @@
+//! The syntax of `embed_ptx!`.
+
+mod attributes;
+mod members;
+mod types;
+
+use macro_string::MacroString;
+use proc_macro2::{Ident, Span, TokenStream, TokenTree};
+use syn::ext::IdentExt;
+use syn::parse::{Parse, ParseStream};
+use syn::punctuated::Punctuated;
+use syn::{Attribute, Error, LitStr, Result, Token, Visibility, parenthesized};
+
+use attributes::{doc_text, take_flag, take_list, take_string};
+pub(super) use members::{MemberGroup, MemberType};
+pub(super) use types::{DeclaredType, ValueKind, ValueType};
+
+/// A whole call of the macro.
+pub(crate) struct Input {
+    /// The path of `ptx-runtime`, from the `macro_rules!` front.
+    pub runtime: TokenTree,
+    pub attrs: Vec<Attribute>,
+    pub declared_only: bool,
+    /// Absent in the short form, which names the module after the file.
+    pub module: Option<(Visibility, Ident)>,
+    pub path: PathExpression,
+    pub(super) kernels: Vec<KernelDeclaration>,
+    pub(super) globals: Vec<GlobalDeclaration>,
+}
+
+/// A string literal, or a `concat!` of literals and `env!`.
+pub(crate) struct PathExpression {
+    pub value: MacroString,
+    pub tokens: TokenStream,
+}
+
+/// What the declarations of kernels and of globals have in common.
+pub(super) struct Head {
+    /// The attributes that are not ours, which pass through.
+    pub attrs: Vec<Attribute>,
+    pub symbol: Option<LitStr>,
+    pub vis: Visibility,
+    pub name: Ident,
+}
+
+/// `fn name(..);`, or with type parameters a family.
+pub(super) struct KernelDeclaration {
+    pub head: Head,
+    pub generics: Vec<Ident>,
+    pub members: Vec<MemberGroup>,
+    pub params: Vec<ParamDeclaration>,
+    pub parentheses: Span,
+}
+
+pub(super) struct ParamDeclaration {
+    pub docs: String,
+    pub name: Ident,
+    pub ty: DeclaredType,
+    /// The type as written.
+    pub tokens: TokenStream,
+}
+
+/// `static name: Type;`
+pub(super) struct GlobalDeclaration {
+    pub head: Head,
+    /// Absent for `_`.
+    pub ty: Option<ValueType>,
+}
+
+impl Parse for Input {
+    fn parse(input: ParseStream<'_>) -> Result<Self> {
+        let runtime = input.parse()?;
+        let mut attrs = input.call(Attribute::parse_outer)?;
+        let declared_only = take_flag(&mut attrs, "declared_only")?;
+        let vis: Visibility = input.parse()?;
+        let module = if input.peek(Token![mod]) || !matches!(vis, Visibility::Inherited) {
+            input.parse::<Token![mod]>()?;
+            let name = input.parse()?;
+            input.parse::<Token![=]>()?;
+            Some((vis, name))
+        } else {
+            None
+        };
+        let mut parsed = Self {
+            runtime,
+            attrs,
+            declared_only,
+            module,
+            path: input.parse()?,
+            kernels: Vec::new(),
+            globals: Vec::new(),
+        };
+        if input.parse::<Option<Token![,]>>()?.is_none() && !input.is_empty() {
+            input.parse::<Token![;]>()?;
+        }
+        while !input.is_empty() {
+            parsed.parse_declaration(input)?;
+        }
+        Ok(parsed)
+    }
+}
+
+impl Input {
+    /// Every type that a declaration names.
+    pub(super) fn declared_types(&self) -> impl Iterator<Item = &ValueType> + Clone {
+        let of_globals = self.globals.iter().filter_map(|global| global.ty.as_ref());
+        let of_kernels = self.kernels.iter().flat_map(KernelDeclaration::types);
+        of_kernels.chain(of_globals)
+    }
+
+    fn parse_declaration(&mut self, input: ParseStream<'_>) -> Result<()> {
+        let mut attrs = input.call(Attribute::parse_outer)?;
+        let symbol = take_string(&mut attrs, "symbol")?;
+        let vis = input.parse()?;
+        input.parse::<Option<Token![unsafe]>>()?;
+        let keyword = input.lookahead1();
+        let is_kernel = keyword.peek(Token![fn]);
+        if !is_kernel && !keyword.peek(Token![static]) {
+            return Err(keyword.error());
+        }
+        input.call(Ident::parse_any)?;
+        let head = Head {
+            attrs,
+            symbol,
+            vis,
+            name: input.parse()?,
+        };
+        if is_kernel {
+            self.kernels.push(KernelDeclaration::parse(head, input)?);
+        } else {
+            input.parse::<Token![:]>()?;
+            let ty = match input.parse::<Option<Token![_]>>()? {
+                Some(_) => None,
+                None => Some(ValueType::new(&input.parse()?, &[])?),
+            };
+            self.globals.push(GlobalDeclaration { head, ty });
+        }
+        input.parse::<Token![;]>().map(drop)
+    }
+}
+
+impl PathExpression {
+    /// Where the user wrote it, which tells the calling file.
+    pub(crate) fn span(&self) -> Span {
+        self.value.error("").span()
+    }
+}
+
+impl Parse for PathExpression {
+    fn parse(input: ParseStream<'_>) -> Result<Self> {
+        let mut tokens = TokenStream::new();
+        while !input.is_empty() && !input.peek(Token![;]) && !input.peek(Token![,]) {
+            tokens.extend([input.parse::<TokenTree>()?]);
+        }
+        if tokens.is_empty() {
+            return Err(input.error("expected the path of a PTX file, such as \"kernels.ptx\""));
+        }
+        let value = syn::parse2(tokens.clone())?;
+        Ok(Self { value, tokens })
+    }
+}
+
+impl KernelDeclaration {
+    /// Every type that it names.
+    pub(super) fn types(&self) -> impl Iterator<Item = &ValueType> + Clone {
+        let of_members = self.members.iter().flat_map(MemberGroup::types);
+        let of_params = self.params.iter().filter_map(|param| param.ty.named());
+        of_params.chain(of_members)
+    }
+
+    fn parse(mut head: Head, input: ParseStream<'_>) -> Result<Self> {
+        let generics = parse_generics(input)?;
+        let mut members = Vec::new();
+        for (attribute, optional) in [("members", false), ("optional", true)] {
+            for list in take_list(&mut head.attrs, attribute) {
+                if generics.is_empty() {
+                    let name = &head.name;
+                    let message = format!("only a family has members: write `fn {name}<T>(..)`");
+                    return Err(Error::new_spanned(list, message));
+                }
+                members.extend(MemberGroup::parse_list(&list, generics.len(), optional)?);
+            }
+        }
+        if members.is_empty() && !generics.is_empty() {
+            let message = "a family lists its types, as in `#[members(f32, f64)]`";
+            return Err(Error::new(head.name.span(), message));
+        }
+
+        let list;
+        let parentheses = parenthesized!(list in input).span.join();
+        let mut params = Vec::new();
+        while !list.is_empty() {
+            params.push(ParamDeclaration::parse(&list, &generics)?);
+            if !list.is_empty() {
+                list.parse::<Token![,]>()?;
+            }
+        }
+        if input.peek(Token![->]) {
+            return Err(input.error("a kernel returns nothing: results come through a `*mut`"));
+        }
+        Ok(Self {
+            head,
+            generics,
+            members,
+            params,
+            parentheses,
+        })
+    }
+}
+
+fn parse_generics(input: ParseStream<'_>) -> Result<Vec<Ident>> {
+    if input.parse::<Option<Token![<]>>()?.is_none() {
+        return Ok(Vec::new());
+    }
+    let names = Punctuated::<Ident, Token![,]>::parse_separated_nonempty(input)?;
+    if input.peek(Token![:]) {
+        return Err(input.error("a family takes no bounds: list its types in `#[members(..)]`"));
+    }
+    input.parse::<Token![>]>()?;
+    Ok(names.into_iter().collect())
+}
+
+impl ParamDeclaration {
+    fn parse(input: ParseStream<'_>, generics: &[Ident]) -> Result<Self> {
+        let docs = doc_text(&input.call(Attribute::parse_outer)?)?;
+        let name = input.parse()?;
+        input.parse::<Token![:]>()?;
+        let ty: syn::Type = input.parse()?;
+        let declared = DeclaredType::new(&ty, generics)?;
+        if !generics.is_empty() && declared.is_open() {
+            let message =
+                "a family spells out every type, since its members may recover differently";
+            return Err(Error::new_spanned(ty, message));
+        }
+        Ok(Self {
+            docs,
+            name,
+            ty: declared,
+            tokens: quote::ToTokens::into_token_stream(ty),
+        })
+    }
+}

@@ -1,0 +1,193 @@
+//! The types in a declaration, sorted by what the macro can know about them.
+
+use std::fmt;
+
+use proc_macro2::{Ident, TokenStream, TokenTree};
+use ptx_reader::Scalar;
+use quote::ToTokens;
+use syn::{Error, Expr, GenericArgument, Lit, PathArguments, PathSegment, PointerMutability};
+use syn::{Result, Type};
+
+/// The declared type of a parameter.
+pub(in crate::embed) enum DeclaredType {
+    /// `_`: whatever was recovered.
+    Recovered,
+    /// `Opaque<SIZE, ALIGN>`: any value of that size.
+    Opaque {
+        size: u32,
+        align: u32,
+    },
+    Value(ValueType),
+    Pointer {
+        mutable: bool,
+        /// Absent for `_`.
+        element: Option<ValueType>,
+    },
+}
+
+/// A type that is passed by value, pointed to, or held by a global.
+#[derive(Clone)]
+pub(in crate::embed) struct ValueType {
+    pub tokens: TokenStream,
+    pub kind: ValueKind,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(in crate::embed) enum ValueKind {
+    Scalar(Scalar),
+    Void,
+    /// A family's type parameter, by its index.
+    Generic(usize),
+    /// Only the compiler knows its size.
+    Other,
+}
+
+impl DeclaredType {
+    pub(super) fn new(ty: &Type, generics: &[Ident]) -> Result<Self> {
+        match peel(ty) {
+            Type::Infer(_) => Ok(Self::Recovered),
+            Type::Ptr(pointer) => Ok(Self::Pointer {
+                mutable: matches!(pointer.mutability, PointerMutability::Mut(_)),
+                element: match peel(&pointer.elem) {
+                    Type::Infer(_) => None,
+                    element => Some(ValueType::new(element, generics)?),
+                },
+            }),
+            ty => match last_segment(ty).and_then(opaque_layout) {
+                Some([size, align]) => Ok(Self::Opaque { size, align }),
+                None => ValueType::new(ty, generics).map(Self::Value),
+            },
+        }
+    }
+
+    /// Whether it leaves something as recovered.
+    pub(super) fn is_open(&self) -> bool {
+        matches!(self, Self::Recovered | Self::Pointer { element: None, .. })
+    }
+
+    /// The type that it passes or points to, if it names one.
+    pub(in crate::embed) fn named(&self) -> Option<&ValueType> {
+        match self {
+            Self::Value(ty) => Some(ty),
+            Self::Pointer { element, .. } => element.as_ref(),
+            Self::Recovered | Self::Opaque { .. } => None,
+        }
+    }
+}
+
+impl fmt::Display for DeclaredType {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Recovered => f.write_str("_"),
+            Self::Opaque { size, align } => write!(f, "Opaque<{size}, {align}>"),
+            Self::Value(value) => value.fmt(f),
+            Self::Pointer { mutable, element } => {
+                f.write_str(if *mutable { "*mut " } else { "*const " })?;
+                match element {
+                    Some(element) => element.fmt(f),
+                    None => f.write_str("_"),
+                }
+            }
+        }
+    }
+}
+
+impl fmt::Display for ValueType {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let packed = self.tokens.to_string().replace(' ', "");
+        f.write_str(&packed.replace(',', ", ").replace(';', "; "))
+    }
+}
+
+impl ValueType {
+    pub(super) fn new(ty: &Type, generics: &[Ident]) -> Result<Self> {
+        let advice = match peel(ty) {
+            Type::Path(_) | Type::Array(_) | Type::Macro(_) => {
+                return Ok(Self {
+                    tokens: ty.to_token_stream(),
+                    kind: ValueKind::of(peel(ty), generics),
+                });
+            }
+            Type::Reference(_) | Type::Slice(_) => {
+                "a declaration spells device memory as the kernel does: `*const T` or `*mut T`"
+            }
+            Type::Ptr(_) => "a pointer that is itself in device memory is a `DevicePtr<T>`",
+            _ => "expected a number, `bool`, an array, a `DeviceCopy` type or a raw pointer",
+        };
+        Err(Error::new_spanned(ty, advice))
+    }
+
+    /// Whether the type parameter `generic` occurs in it.
+    pub(in crate::embed) fn mentions(&self, generic: &Ident) -> bool {
+        fn occurs(generic: &Ident, tokens: TokenStream) -> bool {
+            tokens.into_iter().any(|token| match token {
+                TokenTree::Ident(ident) => ident == *generic,
+                TokenTree::Group(group) => occurs(generic, group.stream()),
+                _ => false,
+            })
+        }
+        occurs(generic, self.tokens.clone())
+    }
+}
+
+impl ValueKind {
+    fn of(ty: &Type, generics: &[Ident]) -> Self {
+        let Some(PathSegment { ident, .. }) = last_segment(ty) else {
+            return Self::Other;
+        };
+        let is_bare = matches!(ty, Type::Path(ty) if ty.path.get_ident().is_some());
+        if let Some(index) = generics.iter().position(|name| is_bare && name == ident) {
+            return Self::Generic(index);
+        }
+        Self::Scalar(match ident.to_string().as_str() {
+            "c_void" => return Self::Void,
+            "f16" => Scalar::F16,
+            "bf16" => Scalar::Bf16,
+            _ if !is_bare => return Self::Other,
+            "bool" => Scalar::Bool,
+            "i8" => Scalar::I8,
+            "u8" => Scalar::U8,
+            "i16" => Scalar::I16,
+            "u16" => Scalar::U16,
+            "i32" => Scalar::I32,
+            "u32" => Scalar::U32,
+            "i64" | "isize" => Scalar::I64,
+            "u64" | "usize" => Scalar::U64,
+            "i128" => Scalar::I128,
+            "u128" => Scalar::U128,
+            "f32" => Scalar::F32,
+            "f64" => Scalar::F64,
+            _ => return Self::Other,
+        })
+    }
+}
+
+/// Looks through parentheses, and the invisible ones around a `macro_rules!` argument.
+pub(super) fn peel(ty: &Type) -> &Type {
+    match ty {
+        Type::Group(group) => peel(&group.elem),
+        Type::Paren(paren) => peel(&paren.elem),
+        _ => ty,
+    }
+}
+
+pub(super) fn last_segment(ty: &Type) -> Option<&PathSegment> {
+    match peel(ty) {
+        Type::Path(ty) if ty.qself.is_none() => ty.path.segments.last(),
+        _ => None,
+    }
+}
+
+fn opaque_layout(segment: &PathSegment) -> Option<[u32; 2]> {
+    let PathArguments::AngleBracketed(arguments) = &segment.arguments else {
+        return None;
+    };
+    let numbers = arguments.args.iter().map(|argument| match argument {
+        GenericArgument::Const(Expr::Lit(literal)) => match &literal.lit {
+            Lit::Int(number) if segment.ident == "Opaque" => number.base10_parse().ok(),
+            _ => None,
+        },
+        _ => None,
+    });
+    numbers.collect::<Option<Vec<u32>>>()?.try_into().ok()
+}

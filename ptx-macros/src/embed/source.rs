@@ -1,0 +1,111 @@
+//! Finds and reads the embedded file.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use ptx_reader::{Format, Interface};
+
+/// Where the macro was called from, as far as the compiler says.
+pub(crate) struct Caller {
+    /// rust-analyzer usually gives none.
+    pub file: Option<PathBuf>,
+    pub package: Option<PathBuf>,
+}
+
+/// A file that has been read.
+pub(super) struct Source {
+    /// Absolute, for `include_bytes!`.
+    pub path: String,
+    /// Without its folders, for docs and errors.
+    pub name: String,
+    pub bytes: Vec<u8>,
+    pub interface: Interface,
+}
+
+impl Source {
+    /// Reads `path`, or says why not.
+    pub(super) fn read(path: &str, caller: &Caller) -> Result<Self, String> {
+        let found = caller.locate(path)?;
+        let shown = caller.shorten(&found);
+        let bytes = fs::read(&found)
+            .map_err(|error| format!("cannot read {}: {error}", shown.display()))?;
+        if !cfg!(feature = "binary") && matches!(Format::of(&bytes), Format::Cubin | Format::Fatbin)
+        {
+            return Err(format!(
+                "{} is a cubin or fatbin, which needs the `binary` feature of ptx-runtime",
+                shown.display()
+            ));
+        }
+        let interface =
+            ptx_reader::read(&bytes).map_err(|error| error.in_file(shown).to_string())?;
+        let Some(path) = found.to_str() else {
+            return Err(format!("the path {} is not UTF-8", found.display()));
+        };
+        let name = found.file_name().unwrap_or_default();
+        Ok(Self {
+            path: path.to_owned(),
+            name: name.to_string_lossy().into_owned(),
+            bytes,
+            interface,
+        })
+    }
+}
+
+impl Caller {
+    /// Looks beside the calling file, then in the package's root.
+    fn locate(&self, path: &str) -> Result<PathBuf, String> {
+        let file = match &self.file {
+            _ if Path::new(path).is_absolute() => None,
+            Some(file) => Some(file.clone()),
+            None => (self.package.as_deref()).and_then(|package| find_caller(package, path)),
+        };
+        let folders = [
+            file.as_deref().and_then(Path::parent),
+            self.package.as_deref(),
+        ];
+        let mut places: Vec<_> = (folders.into_iter().flatten())
+            .map(|folder| folder.join(path))
+            .collect();
+        if places.is_empty() {
+            places.push(path.into());
+        }
+        for place in &mut places {
+            *place = std::path::absolute(&*place).map_err(|error| format!("{path:?}: {error}"))?;
+        }
+        places.dedup();
+        if let Some(found) = places.iter().find(|place| place.is_file()) {
+            return Ok(found.clone());
+        }
+        let mut message = format!("cannot find the file {path:?}; looked for");
+        for place in &places {
+            message += &format!("\n  {}", place.display());
+        }
+        Err(message)
+    }
+
+    fn shorten<'a>(&self, path: &'a Path) -> &'a Path {
+        let relative = (self.package.as_ref()).and_then(|package| path.strip_prefix(package).ok());
+        relative.unwrap_or(path)
+    }
+}
+
+/// Stands in for the compiler: the first Rust file in the package that names `path` and has it
+/// beside itself.
+fn find_caller(folder: &Path, path: &str) -> Option<PathBuf> {
+    let mut entries: Vec<_> = fs::read_dir(folder).ok()?.flatten().collect();
+    entries.sort_by_key(fs::DirEntry::file_name);
+    let has_file = folder.join(path).is_file();
+    let file_name = Path::new(path).file_name()?.to_str()?;
+    entries.iter().find_map(|entry| {
+        let candidate = entry.path();
+        if entry.file_type().ok()?.is_dir() {
+            let hidden = entry.file_name().as_encoded_bytes().starts_with(b".");
+            let foreign = ["CACHEDIR.TAG", "Cargo.toml"].map(|mark| candidate.join(mark).exists());
+            (!hidden && foreign == [false; 2]).then(|| find_caller(&candidate, path))?
+        } else {
+            let is_rust = has_file && candidate.extension()? == "rs";
+            let calls = is_rust && fs::read_to_string(&candidate).ok()?.contains(file_name);
+            calls.then_some(candidate)
+        }
+    })
+}

@@ -1,0 +1,148 @@
+//! What pointer parameters take.
+//!
+//! There is a trait for each message. The impls are `do_not_recommend`, so that the compiler
+//! reports that message and not the chain of bounds behind it.
+
+use crate::launch::Launch;
+use crate::layout::Composite;
+use crate::plain::{bf16, f16};
+use crate::{DeviceMemory, DeviceMemoryMut};
+
+/// The null pointer, for a parameter of any element type: pass `&Null` or `&mut Null`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Null;
+
+/// Device memory of `T`, for a kernel that reads it.
+#[diagnostic::on_unimplemented(
+    message = "this kernel reads `{T}` values here, but `{Self}` is not device memory of `{T}`",
+    label = "expected device memory of `{T}`",
+    note = "pass a `Buffer`, a view of one, a `DevicePtr`, an `Option` of these, or `Null`; `stream.upload(..)` copies host data to the device"
+)]
+pub trait Reads<T>: Readable {}
+
+/// Device memory of `T`, for a kernel that writes it.
+#[diagnostic::on_unimplemented(
+    message = "this kernel writes `{T}` values here, but `{Self}` is not mutable device memory of `{T}`",
+    label = "pass `&mut` device memory of `{T}`",
+    note = "pass a `Buffer`, a view from `slice_mut`, a `DevicePtr`, an `Option` of these, or `Null`; `stream.upload(..)` copies host data to the device"
+)]
+pub trait Writes<T>: Writable {}
+
+/// Device memory that a kernel was seen to read as the float `F`: memory of `F`, of bytes, or of
+/// arrays or structs. For `f16` and `bf16`, also of `u16`.
+#[diagnostic::on_unimplemented(
+    message = "this kernel reads `{F}` values here, but `{Self}` is not device memory of `{F}`",
+    label = "expected device memory of `{F}`, or of bytes, arrays or structs",
+    note = "pass a `Buffer`, a view of one, a `DevicePtr`, an `Option` of these, or `Null`; `stream.upload(..)` copies host data to the device",
+    note = "`{F}` comes from the kernel's data flow; if its source has another type, declare the kernel in `embed_ptx!`"
+)]
+pub trait ReadsAs<F>: Readable {}
+
+/// As [`ReadsAs`], for a kernel that writes.
+#[diagnostic::on_unimplemented(
+    message = "this kernel writes `{F}` values here, but `{Self}` is not mutable device memory of `{F}`",
+    label = "pass `&mut` device memory of `{F}`, or of bytes, arrays or structs",
+    note = "pass a `Buffer`, a view from `slice_mut`, a `DevicePtr`, an `Option` of these, or `Null`; `stream.upload(..)` copies host data to the device",
+    note = "`{F}` comes from the kernel's data flow; if its source has another type, declare the kernel in `embed_ptx!`"
+)]
+pub trait WritesAs<F>: Writable {}
+
+/// Device memory of any element, for a kernel that reads it.
+#[diagnostic::on_unimplemented(
+    message = "this kernel reads device memory here, which `{Self}` is not",
+    label = "expected device memory",
+    note = "pass a `Buffer`, a view of one, a `DevicePtr`, an `Option` of these, or `Null`; `stream.upload(..)` copies host data to the device",
+    note = "if data flow took an integer for a pointer, declare the kernel in `embed_ptx!`"
+)]
+pub trait ReadsAny: Readable {}
+
+/// Device memory of any element, for a kernel that writes it.
+#[diagnostic::on_unimplemented(
+    message = "this kernel writes here, but `{Self}` is not mutable device memory",
+    label = "pass `&mut` device memory",
+    note = "pass a `Buffer`, a view from `slice_mut`, a `DevicePtr`, an `Option` of these, or `Null`; `stream.upload(..)` copies host data to the device",
+    note = "if data flow took an integer for a pointer, declare the kernel in `embed_ptx!`"
+)]
+pub trait WritesAny: Writable {}
+
+macro_rules! implement {
+    ($memory:ident: $exact:ident, $seen:ident, $any:ident) => {
+        #[diagnostic::do_not_recommend]
+        impl<T, M: $memory<Element: Is<T>>> $exact<T> for M {}
+        #[diagnostic::do_not_recommend]
+        impl<F, M: $memory<Element: Holds<F>>> $seen<F> for M {}
+        #[diagnostic::do_not_recommend]
+        impl<M: $memory> $any for M {}
+
+        #[diagnostic::do_not_recommend]
+        impl<T> $exact<T> for Null {}
+        #[diagnostic::do_not_recommend]
+        impl<F> $seen<F> for Null {}
+        #[diagnostic::do_not_recommend]
+        impl $any for Null {}
+    };
+}
+implement!(DeviceMemory: Reads, ReadsAs, ReadsAny);
+implement!(DeviceMemoryMut: Writes, WritesAs, WritesAny);
+
+/// Type equality as a bound, whose failure can be hidden behind a message.
+pub trait Is<T> {}
+impl<T> Is<T> for T {}
+
+/// An element type whose memory may well hold the float `F`.
+pub trait Holds<F> {}
+impl<F, T: Composite> Holds<F> for T {}
+impl<F> Holds<F> for u8 {}
+impl<F> Holds<F> for i8 {}
+impl Holds<f16> for u16 {}
+impl Holds<bf16> for u16 {}
+impl Holds<f16> for f16 {}
+impl Holds<bf16> for bf16 {}
+impl Holds<f32> for f32 {}
+impl Holds<f64> for f64 {}
+
+/// [`DeviceMemory`] or [`Null`], without its element type.
+pub trait Readable {
+    fn lend<'a>(&'a self, launch: &mut Launch<'a>) -> u64;
+    fn lend_unproved<'a>(&'a self, launch: &mut Launch<'a>) -> u64;
+}
+
+/// [`DeviceMemoryMut`] or [`Null`], without its element type.
+pub trait Writable {
+    fn lend_mut<'a>(&'a mut self, launch: &mut Launch<'a>) -> u64;
+}
+
+impl<M: DeviceMemory> Readable for M {
+    #[inline]
+    fn lend<'a>(&'a self, launch: &mut Launch<'a>) -> u64 {
+        self.read_by(launch)
+    }
+
+    #[inline]
+    fn lend_unproved<'a>(&'a self, launch: &mut Launch<'a>) -> u64 {
+        self.maybe_write_by(launch)
+    }
+}
+
+impl<M: DeviceMemoryMut> Writable for M {
+    #[inline]
+    fn lend_mut<'a>(&'a mut self, launch: &mut Launch<'a>) -> u64 {
+        self.write_by(launch)
+    }
+}
+
+impl Readable for Null {
+    fn lend<'a>(&'a self, _: &mut Launch<'a>) -> u64 {
+        0
+    }
+
+    fn lend_unproved<'a>(&'a self, _: &mut Launch<'a>) -> u64 {
+        0
+    }
+}
+
+impl Writable for Null {
+    fn lend_mut<'a>(&'a mut self, _: &mut Launch<'a>) -> u64 {
+        0
+    }
+}

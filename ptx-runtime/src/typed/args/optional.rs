@@ -1,0 +1,56 @@
+//! `Option`s of device memory, where `None` is the null pointer, and the references they hold.
+
+use crate::launch::Launch;
+use crate::{DeviceMemory, DeviceMemoryMut, Sealed};
+
+impl<M: Sealed> Sealed for Option<M> {}
+
+impl<M: DeviceMemory> DeviceMemory for Option<M> {
+    type Element = M::Element;
+
+    #[inline]
+    fn read_by<'a>(&'a self, launch: &mut Launch<'a>) -> u64 {
+        self.as_ref().map_or(0, |memory| memory.read_by(launch))
+    }
+
+    #[inline]
+    fn maybe_write_by<'a>(&'a self, launch: &mut Launch<'a>) -> u64 {
+        self.as_ref()
+            .map_or(0, |memory| memory.maybe_write_by(launch))
+    }
+}
+
+impl<M: DeviceMemoryMut> DeviceMemoryMut for Option<M> {
+    #[inline]
+    fn write_by<'a>(&'a mut self, launch: &mut Launch<'a>) -> u64 {
+        self.as_mut().map_or(0, |memory| memory.write_by(launch))
+    }
+}
+
+macro_rules! readable_through {
+    ($($pointer:ty),*) => {$(
+        impl<M: DeviceMemory> DeviceMemory for $pointer {
+            type Element = M::Element;
+
+            #[inline]
+            fn read_by<'a>(&'a self, launch: &mut Launch<'a>) -> u64 {
+                M::read_by(self, launch)
+            }
+
+            #[inline]
+            fn maybe_write_by<'a>(&'a self, launch: &mut Launch<'a>) -> u64 {
+                M::maybe_write_by(self, launch)
+            }
+        }
+    )*};
+}
+readable_through!(&M, &mut M);
+
+impl<M: Sealed> Sealed for &mut M {}
+
+impl<M: DeviceMemoryMut> DeviceMemoryMut for &mut M {
+    #[inline]
+    fn write_by<'a>(&'a mut self, launch: &mut Launch<'a>) -> u64 {
+        M::write_by(self, launch)
+    }
+}

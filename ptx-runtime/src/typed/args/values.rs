@@ -1,0 +1,63 @@
+//! What parameters take when only their size is known.
+
+use super::IntOrMemory;
+use super::memory::{Null, Readable, Writable};
+use crate::DeviceCopy;
+use crate::layout::{SizeIs, assert_size};
+use crate::typed::argument::Argument;
+
+/// Any [`DeviceCopy`] value of `SIZE` bytes. `Place` names the parameter in errors.
+///
+/// `cargo check` reports the wrong size, except for an array or a generic struct: only
+/// `cargo build` can.
+#[diagnostic::on_unimplemented(
+    message = "`{Place}` takes {SIZE} bytes by value, but `{Self}` cannot be copied to a device",
+    label = "expected a `DeviceCopy` value"
+)]
+pub trait Value<const SIZE: usize, Place> {
+    #[doc(hidden)]
+    fn argument(&mut self) -> Argument<'_>;
+}
+
+impl<T: DeviceCopy<Size: SizeIs<SIZE, Place>>, const SIZE: usize, Place> Value<SIZE, Place> for T {
+    #[inline]
+    fn argument(&mut self) -> Argument<'_> {
+        const { assert_size::<T>(SIZE) };
+        Argument::value(self)
+    }
+}
+
+/// A [`Value`] of 8 bytes, [`Null`], or `&` or `&mut` device memory. `Kind` is always inferred.
+#[diagnostic::on_unimplemented(
+    message = "`{Place}` is a value of 8 bytes or a pointer, not `{Self}`",
+    label = "expected a `DeviceCopy` value, or a reference to device memory",
+    note = "the file gives only its size; a declaration in `embed_ptx!` gives it a type"
+)]
+pub trait ValueOrMemory<Place, Kind> {
+    #[doc(hidden)]
+    fn argument(&mut self) -> Argument<'_>;
+}
+
+/// Keeps the impls apart: another crate could make a reference `DeviceCopy`.
+pub enum ByValue {}
+pub enum ByAddress {}
+
+impl<T: Value<8, Place>, Place> ValueOrMemory<Place, ByValue> for T {
+    #[inline]
+    fn argument(&mut self) -> Argument<'_> {
+        Value::argument(self)
+    }
+}
+
+macro_rules! by_address {
+    ($([$($generics:tt)*] $ty:ty),*) => {$(
+        #[diagnostic::do_not_recommend]
+        impl<Place, $($generics)*> ValueOrMemory<Place, ByAddress> for $ty {
+            #[inline]
+            fn argument(&mut self) -> Argument<'_> {
+                IntOrMemory::argument(self)
+            }
+        }
+    )*};
+}
+by_address!([] Null, [M: Readable] &M, [M: Writable] &mut M);

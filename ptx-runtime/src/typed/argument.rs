@@ -1,0 +1,61 @@
+//! An argument with its type erased, which keeps a generated launcher to one call.
+
+use std::ffi::c_void;
+use std::marker::PhantomData;
+use std::{mem, ptr};
+
+use super::args::memory::{Readable, Writable};
+use crate::launch::Launch;
+use crate::{Error, ErrorKind};
+
+/// One argument of a launch.
+pub enum Argument<'a> {
+    /// A value of the parameter's size.
+    Value(*const c_void, PhantomData<&'a ()>),
+    /// An integer of any width: the driver copies the low bytes, which come first.
+    Integer(i128),
+    /// An `i32` that the parameter's type, which is described, cannot hold.
+    OutOfRange(i32, &'static str),
+    /// Memory that the kernel only reads.
+    Read(&'a dyn Readable),
+    /// Memory that is lent by `&`, though a store cannot be ruled out.
+    MayWrite(&'a dyn Readable),
+    /// Memory that the kernel writes.
+    Write(&'a mut dyn Writable),
+}
+
+impl<'a> Argument<'a> {
+    /// Passes `value` as its bytes.
+    #[inline]
+    pub fn value<T>(value: &'a T) -> Self {
+        Self::Value(ptr::from_ref(value).cast(), PhantomData)
+    }
+
+    /// Lends its memory, if any, to `launch`. The result points to the parameter's bytes for as
+    /// long as `self` stays where it is.
+    #[inline(always)]
+    pub(super) fn resolve(&mut self, index: usize, launch: &mut Launch<'a>) -> *mut c_void {
+        let integer = match mem::replace(self, Self::Integer(0)) {
+            Self::Value(pointer, _) => return pointer.cast_mut(),
+            Self::Integer(integer) => integer,
+            Self::Read(memory) => memory.lend(launch).into(),
+            Self::MayWrite(memory) => memory.lend_unproved(launch).into(),
+            Self::Write(memory) => memory.lend_mut(launch).into(),
+            Self::OutOfRange(value, ty) => {
+                launch.refuse(out_of_range(index, value, ty));
+                0
+            }
+        };
+        *self = Self::Integer(integer);
+        match self {
+            Self::Integer(integer) => ptr::from_mut(integer).cast(),
+            _ => unreachable!(),
+        }
+    }
+}
+
+#[cold]
+fn out_of_range(index: usize, value: i32, ty: &str) -> Error {
+    let message = format!("parameter {index} is {ty}, which cannot hold {value}");
+    Error::new(ErrorKind::InvalidArgument, message)
+}

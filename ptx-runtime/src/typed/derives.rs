@@ -1,0 +1,49 @@
+//! The derives, with their documentation.
+
+/// Lets a struct, union or enum be passed to a kernel by value.
+///
+/// The type needs `#[repr(C)]` or another defined layout, and fields that are all
+/// [`DeviceCopy`](trait@crate::DeviceCopy). It may be generic and may have padding. A struct whose
+/// fields are all [`Element`](crate::Element)s is one too, so that a buffer can hold it.
+///
+/// ```
+/// use ptx_runtime::DeviceCopy;
+///
+/// #[derive(Clone, Copy, DeviceCopy)]
+/// #[repr(C)]
+/// struct Camera {
+///     origin: [f32; 3],
+///     zoom: f64,
+/// }
+/// ```
+///
+/// - `#[device_copy(unsafe(plain_data))]` on a field vouches for another crate's type, such as
+///   `glam::Vec3`. It must have a defined layout and no pointers, and be valid for any bits.
+/// - `#[device_copy(crate = path)]` on the type names this crate, if it is not `::ptx_runtime`.
+pub use ptx_macros::DeviceCopy;
+
+/// Gives a struct an `unsafe fn launch(self, stream, config)`, which calls a generated launcher
+/// with the fields as its arguments, in order.
+///
+/// ```ignore
+/// #[derive(KernelLaunch)]
+/// #[launch(kernel = ops::saxpy, block = 256)]
+/// struct Saxpy<'a> {
+///     n: i32,
+///     a: f32,
+///     x: &'a Buffer<f32>,
+///     y: &'a mut Buffer<f32>,
+/// }
+///
+/// unsafe { Saxpy { n, a, x: &x, y: &mut y }.launch(&stream, LaunchConfig::for_elements(len))? };
+/// ```
+///
+/// A field that holds a view, an `Option`, a `DevicePtr` or `Null` is lent to the launch.
+///
+/// `#[launch(..)]` takes:
+///
+/// - `kernel = path`: the launcher, or a family's.
+/// - `block = ..`, optionally: a constant `u32`, or a tuple of two or three. The compiler checks
+///   it against the kernel's launch bounds, and a configuration with another block is an error.
+/// - `crate = path`, if this crate is not `::ptx_runtime`.
+pub use ptx_macros::KernelLaunch;

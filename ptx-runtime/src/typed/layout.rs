@@ -1,0 +1,94 @@
+//! What the compiler can know about a [`DeviceCopy`] type. Only a hand-written impl names these.
+//!
+//! ```
+//! use ptx_runtime::{DeviceCopy, Element, layout};
+//!
+//! #[derive(Clone, Copy)]
+//! #[repr(C)]
+//! struct Pixel([u8; 3]);
+//!
+//! // SAFETY: it is three bytes,
+//! unsafe impl DeviceCopy for Pixel {
+//!     type Size = layout::Bytes<3>;
+//! }
+//! // SAFETY: and any three will do.
+//! unsafe impl Element for Pixel {}
+//! impl layout::Composite for Pixel {}
+//! ```
+
+use super::message::Message;
+use crate::DeviceCopy;
+
+/// A size of `N` bytes.
+pub enum Bytes<const N: usize> {}
+
+/// A size that depends on generic parameters, which is checked when code is generated.
+pub enum Generic {}
+
+/// An array or struct. Its memory is accepted wherever data flow saw floats.
+pub trait Composite {}
+
+/// Whether a type is a number, and of which kind.
+#[doc(hidden)]
+#[derive(Clone, Copy)]
+pub enum Class {
+    Integer,
+    Float,
+    Other,
+}
+
+pub(super) use sizes::SizeIs;
+
+mod sizes {
+    use super::{Bytes, Generic};
+
+    /// Holds unless the size is known to differ from `WANTED`.
+    pub trait SizeIs<const WANTED: usize, Place> {}
+
+    impl<const WANTED: usize, Place> SizeIs<WANTED, Place> for Generic {}
+
+    impl<const GIVEN: usize, const WANTED: usize, Place> SizeIs<WANTED, Place> for Bytes<GIVEN> where
+        Place: HasSize<WANTED, GIVEN>
+    {
+    }
+
+    /// A message can print a trait's constants, so this one has both.
+    #[diagnostic::on_unimplemented(
+        message = "`{Self}` has {WANTED} bytes, but this value has {GIVEN}",
+        label = "expected {WANTED} bytes, found {GIVEN}",
+        note = "check the fields, their order and the alignment against the kernel's source"
+    )]
+    pub trait HasSize<const WANTED: usize, const GIVEN: usize> {}
+
+    #[diagnostic::do_not_recommend]
+    impl<Place, const SIZE: usize> HasSize<SIZE, SIZE> for Place {}
+}
+
+/// Fails the build unless `T` has `wanted` bytes, whatever its `Size` says.
+#[track_caller]
+pub(super) const fn assert_size<T>(wanted: usize) {
+    if size_of::<T>() != wanted {
+        let message = Message::new("expected a value of ").number(wanted as u64);
+        let message = message.text(" bytes, but this one has ");
+        message.number(size_of::<T>() as u64).fail();
+    }
+}
+
+/// Fails the build unless a declared type fits the file. `refusal` begins the message.
+#[doc(hidden)]
+#[track_caller]
+pub const fn check_layout<T: DeviceCopy>(refusal: &str, size: u64, class: Class) {
+    let message = Message::new(refusal);
+    if size_of::<T>() as u64 != size {
+        let message = message.text(": it has ").number(size);
+        message
+            .text(" bytes, not ")
+            .number(size_of::<T>() as u64)
+            .fail();
+    }
+    match (class, T::CLASS) {
+        (Class::Float, Class::Integer) => message.text(": it is a float").fail(),
+        (Class::Integer, Class::Float) => message.text(": it is not a float").fail(),
+        _ => {}
+    }
+}

@@ -1,0 +1,123 @@
+//! The lookups themselves, which need the reader.
+
+use std::any::type_name;
+
+use ptx_reader::{Claim, Param, RustNames, nearest};
+
+use super::Lookup;
+use crate::error::bail;
+use crate::kernel::RawKernel;
+use crate::module::RawGlobal;
+use crate::{DeviceCopy, Global, Kernel, Module, Result, Signature};
+
+impl Lookup for &() {
+    fn kernel<S: Signature>(module: &Module, name: &str) -> Result<Kernel<S>> {
+        find_kernel(module, name, S::CLAIMS, type_name::<S>()).map(Kernel::new)
+    }
+
+    fn global<T: DeviceCopy>(module: &Module, name: &str) -> Result<Global<T>> {
+        let claim = T::SCALAR.map_or(Claim::Bytes(size_of::<T>()), Claim::Scalar);
+        find_global(module, name, claim, size_of::<T>(), type_name::<T>()).map(Global::new)
+    }
+}
+
+fn find_kernel(module: &Module, name: &str, claims: &[Claim], asked: &str) -> Result<RawKernel> {
+    let interface = module.interface()?;
+    let symbols = interface.kernels.iter().map(|kernel| &*kernel.symbol);
+    let names = || RustNames::of_kernels(&interface);
+    let kernel = &interface.kernels[find(module, "kernel", name, symbols, names)?];
+
+    let mut params = kernel.params.iter().zip(claims).enumerate();
+    let problem = if kernel.params.len() == claims.len() {
+        params.find_map(|(index, (param, &claim))| {
+            let cause = param.fits(claim).err()?.cause;
+            Some(format!("parameter {index} does not fit: {cause}"))
+        })
+    } else {
+        let (found, claimed) = (kernel.params.len(), claims.len());
+        Some(format!(
+            "the number of parameters is {found}, not {claimed}"
+        ))
+    };
+    if let Some(problem) = problem {
+        let found: Vec<_> = kernel.params.iter().map(Param::rust_type).collect();
+        let asked = asked.trim_start_matches("unsafe extern \"C\" ");
+        bail!(
+            TypeMismatch,
+            "`{name}` has another signature; {problem}\nasked for: {asked}\n    found: fn({})",
+            found.join(", ")
+        );
+    }
+    Ok(RawKernel::in_module(module, kernel))
+}
+
+fn find_global(
+    module: &Module,
+    name: &str,
+    claim: Claim,
+    size: usize,
+    asked: &str,
+) -> Result<RawGlobal> {
+    let interface = module.interface()?;
+    let symbols = interface.variables.iter().map(|variable| &*variable.symbol);
+    let names = || RustNames::of_variables(&interface);
+    let variable = &interface.variables[find(module, "variable", name, symbols, names)?];
+    let Some(found) = variable.size.filter(|_| variable.is_host_visible()) else {
+        bail!(
+            NotFound,
+            "`{name}` is not a `.global` or `.const` variable that the module defines"
+        );
+    };
+    if found != size as u64 {
+        bail!(
+            TypeMismatch,
+            "`{name}` cannot be `{asked}`: it has {found} bytes, not {size}"
+        );
+    }
+    if let Err(misfit) = variable.storage.fits(claim) {
+        bail!(
+            TypeMismatch,
+            "`{name}` cannot be `{asked}`: {}",
+            misfit.cause
+        );
+    }
+    Ok(RawGlobal::in_module(module, &variable.symbol, size))
+}
+
+/// The index of the symbol that is spelled `name`, mangled or not.
+fn find<'a>(
+    module: &Module,
+    noun: &str,
+    name: &str,
+    symbols: impl Iterator<Item = &'a str> + Clone,
+    names: impl FnOnce() -> RustNames,
+) -> Result<usize> {
+    if let Some(index) = symbols.clone().position(|symbol| symbol == name) {
+        return Ok(index);
+    }
+    let (file, names) = (module.image().name(), names());
+    let symbols: Vec<_> = symbols.collect();
+    match *names.find(name) {
+        [index] => Ok(index),
+        [] => {
+            let readable: Vec<_> = (0..symbols.len())
+                .filter_map(|index| names.get(index))
+                .collect();
+            match nearest(name, readable.iter().map(String::as_str).chain(symbols)) {
+                Some(near) => bail!(
+                    NotFound,
+                    "{file} has no {noun} `{name}`; did you mean `{near}`?"
+                ),
+                None => bail!(NotFound, "{file} has no {noun} `{name}`"),
+            }
+        }
+        ref several => {
+            let several: Vec<_> = several.iter().map(|&index| symbols[index]).collect();
+            let several = several.join("`, `");
+            bail!(
+                NotFound,
+                "`{name}` may mean more than one {noun} in {file}: `{several}`"
+            )
+        }
+    }
+}

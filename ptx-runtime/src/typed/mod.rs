@@ -1,0 +1,37 @@
+//! The typed surface: what generated launchers take, and the handles that they are built on.
+
+pub mod args;
+mod argument;
+mod block;
+pub(crate) mod derives;
+mod embed;
+mod field;
+mod global;
+mod kernel;
+pub mod layout;
+mod lookup;
+mod message;
+mod opaque;
+mod signature;
+
+pub use args::memory::Null;
+pub use global::Global;
+pub use kernel::Kernel;
+pub use opaque::Opaque;
+pub use signature::Signature;
+
+/// What generated code needs. None of it is a promise to users.
+pub(crate) mod private {
+    pub use std::ffi::c_void;
+
+    pub use ptx_macros::embed;
+
+    pub use super::argument::Argument;
+    pub use super::block::{Block, BlockLimit, check_block, with_block};
+    pub use super::embed::{Embedded, absent_member};
+    pub use super::field::{Field, FieldIsDeviceCopy, PassByValue};
+    pub use super::global::global;
+    pub use super::kernel::kernel;
+    pub use super::layout::{Class, check_layout};
+    pub use crate::plain::{bf16, f16};
+}

@@ -68,6 +68,15 @@ impl Relation {
             | greater & wants(GREATER)
             | !(less | equal | greater) & wants(UNORDERED)
     }
+
+    /// A tight loop for operands that the host can compare itself.
+    fn on_keys<T: PartialOrd>(
+        self,
+        sources: &[OperandType],
+        key: impl Fn(u64) -> T + Send + Sync + 'static,
+    ) -> Operation {
+        Operation::cheap(sources, move |[a, b, ..]| self.holds(key(a), key(b)).into())
+    }
 }
 
 /// What `set` and `setp` share: a comparison, perhaps combined with a predicate operand.
@@ -153,20 +162,23 @@ pub(super) fn set_predicate(modifiers: &mut Modifiers) -> Option<Operation> {
         combine,
     } = comparison;
     let sources = &comparison.sources();
-    let first = match ty {
-        Type::Bits(ty) | Type::Integer(ty) if combine.is_none() => {
-            Operation::cheap(sources, move |[a, b, ..]| {
-                relation.holds(ty.rank(a), ty.rank(b)).into()
-            })
+    let first = match (ty, ty.operand()) {
+        _ if flush || combine.is_some() => None,
+        (Type::Bits(ty) | Type::Integer(ty), _) if ty.bits <= 32 => {
+            Some(relation.on_keys(sources, move |lane| ty.rank(lane) as u32))
         }
-        _ if ty.operand() == OperandType::F32 && combine.is_none() && !flush => {
-            let value = |lane| f32::from_bits(lane as u32);
-            Operation::cheap(sources, move |[a, b, ..]| {
-                relation.holds(value(a), value(b)).into()
-            })
+        (Type::Bits(ty) | Type::Integer(ty), _) => {
+            Some(relation.on_keys(sources, move |lane| ty.rank(lane)))
         }
-        _ => Operation::costly(sources, move |inputs| comparison.first(inputs).into()),
+        (_, OperandType::F32) => {
+            Some(relation.on_keys(sources, |lane| f32::from_bits(lane as u32)))
+        }
+        (_, OperandType::F64) => Some(relation.on_keys(sources, f64::from_bits)),
+        _ => None,
     };
+    let first = first.unwrap_or_else(|| {
+        Operation::costly(sources, move |inputs| comparison.first(inputs).into())
+    });
     let second = Operation::costly(sources, move |inputs| comparison.second(inputs).into());
     Some(first.with_second(Second::Predicate, second))
 }

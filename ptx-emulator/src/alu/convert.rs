@@ -33,9 +33,16 @@ pub(super) fn decode(modifiers: &mut Modifiers) -> Option<Operation> {
             } else {
                 Clamp::None
             };
-            Some(Operation::costly(ONE, move |[a, ..]| {
-                clamp.apply(format, format.round_integer(from.value(a), rounding))
-            }))
+            let plain = rounding == Round::NearestTiesToEven && clamp == Clamp::None;
+            Some(if plain && format == Format::F32 && from.bits <= 32 {
+                Operation::cheap(ONE, move |[a, ..]| {
+                    (from.extend(a).cast_signed() as f32).to_bits().into()
+                })
+            } else {
+                Operation::costly(ONE, move |[a, ..]| {
+                    clamp.apply(format, format.round_integer(from.value(a), rounding))
+                })
+            })
         }
         (Type::Float(to), Type::Float(from)) => float_to_float(to, from, flush, modifiers),
         _ => None,

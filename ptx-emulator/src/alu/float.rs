@@ -206,7 +206,7 @@ trait HostFloat:
 }
 
 macro_rules! host_float {
-    ($float:ident, $bits:ident, $format:ident, $fma:ident) => {
+    ($float:ident, $bits:ident, $format:ident, $fma:path) => {
         impl HostFloat for $float {
             const FORMAT: Format = Format::$format;
 
@@ -224,7 +224,7 @@ macro_rules! host_float {
             }
 
             fn multiply_add(self, factor: Self, addend: Self) -> Self {
-                libm::$fma(self, factor, addend)
+                $fma(self, factor, addend)
             }
 
             fn square_root(self) -> Self {
@@ -234,5 +234,5 @@ macro_rules! host_float {
     };
 }
 
-host_float!(f32, u32, F32, fmaf);
-host_float!(f64, u64, F64, fma);
+host_float!(f32, u32, F32, libm::fmaf);
+host_float!(f64, u64, F64, libm::fma);

@@ -22,16 +22,32 @@ pub(super) fn change_sign(
             .then(|| Operation::cheap(&[operand; 2], move |[a, b, ..]| a & sign | b & (sign - 1)));
     }
     let flush = format.has_flush() && modifiers.take("ftz");
-    let negate = name == "neg";
-    is_defined_on(ty).then(|| {
-        Operation::costly(&[operand], move |inputs| {
-            ty.map(inputs, |[a, ..]| match format.read(a, flush) {
-                a if negate => a ^ sign,
-                // The ISA passes a NaN through `abs.f64` unchanged.
-                a if format == Format::F64 && f64::from_bits(a).is_nan() => a,
-                a => a & !sign,
-            })
-        })
+    let signs = ty.map([0; 4], |_| sign);
+    Some(match name {
+        _ if !is_defined_on(ty) => return None,
+        // The ISA passes a NaN through `abs.f64` unchanged.
+        "abs" if format == Format::F64 => Operation::cheap(&[operand], move |[a, ..]| {
+            if f64::from_bits(a).is_nan() {
+                a
+            } else {
+                a & !sign
+            }
+        }),
+        _ => {
+            let (keep, flip) = if name == "neg" {
+                (!0, signs)
+            } else {
+                (!signs, 0)
+            };
+            let change = move |lane| lane & keep ^ flip;
+            if flush {
+                Operation::costly(&[operand], move |inputs| {
+                    change(ty.map(inputs, |[a, ..]| format.read(a, true)))
+                })
+            } else {
+                Operation::cheap(&[operand], move |[a, ..]| change(a))
+            }
+        }
     })
 }
 
@@ -54,6 +70,12 @@ pub(super) fn extremum(
     if xor_sign && !magnitudes {
         return None;
     }
+    if format == Format::F32 && operands == 2 && !flush && !magnitudes {
+        return Some(Operation::cheap(
+            &[OperandType::F32; 2],
+            move |[a, b, ..]| pick(Format::F32, least, keep_nan, a, b),
+        ));
+    }
 
     let read = move |lane| {
         format.read(
@@ -65,17 +87,7 @@ pub(super) fn extremum(
             flush,
         )
     };
-    let pick = move |a, b| {
-        let (left, right) = (format.value(a), format.value(b));
-        match (left.is_nan(), right.is_nan()) {
-            // This order puts -0 below +0, as the ISA does.
-            (false, false) if left.total_cmp(&right).is_lt() == least => a,
-            (false, false) => b,
-            (false, true) if !keep_nan => a,
-            (true, false) if !keep_nan => b,
-            _ => format.nan(&[a, b]),
-        }
-    };
+    let pick = move |a, b| pick(format, least, keep_nan, a, b);
     Some(Operation::costly(
         &[ty.operand(); 3][..operands],
         move |inputs| {
@@ -86,4 +98,17 @@ pub(super) fn extremum(
             })
         },
     ))
+}
+
+/// The lesser or greater operand, with -0 below +0. A NaN loses to a number, unless it is kept.
+#[inline(always)]
+fn pick(format: Format, least: bool, keep_nan: bool, a: u64, b: u64) -> u64 {
+    let (left, right) = (format.value(a), format.value(b));
+    match (left.is_nan(), right.is_nan()) {
+        (false, false) if left.total_cmp(&right).is_lt() == least => a,
+        (false, false) => b,
+        (false, true) if !keep_nan => a,
+        (true, false) if !keep_nan => b,
+        _ => format.nan(&[a, b]),
+    }
 }

@@ -1,1 +1,70 @@
 //! Runs PTX kernels on the CPU and reports their bugs.
+//!
+//! Most programs reach it through `Device::emulated()` of `ptx-runtime`, which adds typed
+//! launches. Used directly, it has the shape of the CUDA driver API:
+//!
+//! ```
+//! use ptx_emulator::{Emulator, Error, FaultKind, Launch, Placement, Settings};
+//!
+//! const PTX: &str = "
+//!     .version 7.0
+//!     .target sm_75
+//!     .address_size 64
+//!     .entry number(.param .u64 out) {
+//!         .reg .u32 %thread;
+//!         .reg .u64 %address;
+//!         ld.param.u64 %address, [out];
+//!         mov.u32 %thread, %tid.x;
+//!         mad.wide.u32 %address, %thread, 1, %address;
+//!         st.u8 [%address], %thread;
+//!     }";
+//!
+//! let emulator = Emulator::new(Settings::default());
+//! let kernel = emulator.load(PTX.as_bytes())?.kernel("number").unwrap();
+//! let out = emulator.allocate(4, Placement::Device)?;
+//! let launch = |threads| Launch::new(&kernel, [1; 3], [threads, 1, 1], &[&out.to_le_bytes()]);
+//!
+//! let stream = emulator.stream();
+//! stream.launch(launch(4)?)?;
+//! stream.synchronize()?;
+//! assert_eq!(emulator.read(out, 4)?, [0, 1, 2, 3]);
+//!
+//! stream.launch(launch(5)?)?;
+//! let Err(Error::Fault(fault)) = stream.synchronize() else { panic!() };
+//! assert_eq!((fault.kind, fault.thread), (FaultKind::OutOfBounds, [4, 0, 0]));
+//! # Ok::<(), Error>(())
+//! ```
+
+#![forbid(unsafe_code)]
+
+mod alu;
+mod code;
+mod decode;
+mod device;
+mod emulator;
+mod error;
+mod fault;
+mod lanes;
+mod launch;
+pub mod limits;
+mod memory;
+mod module;
+mod run;
+mod settings;
+mod stream;
+
+pub use emulator::Emulator;
+pub use error::Error;
+pub use fault::{Fault, FaultKind, Position, Unsupported};
+pub use launch::Launch;
+pub use memory::{Loan, POISON, Placement};
+pub use module::{Kernel, Module};
+pub use settings::Settings;
+pub use stream::{Event, Graph, Stream};
+
+/// Ignores poisoning: the emulator's state is plain memory, which any content leaves valid.
+fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
+    mutex
+        .lock()
+        .unwrap_or_else(std::sync::PoisonError::into_inner)
+}

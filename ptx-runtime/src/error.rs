@@ -16,6 +16,8 @@ struct Details {
     kind: ErrorKind,
     status: Option<Status>,
     message: String,
+    #[cfg(feature = "emulator")]
+    emulator: Option<ptx_emulator::Error>,
 }
 
 /// The class of an [`Error`].
@@ -44,6 +46,10 @@ pub enum ErrorKind {
     Capture,
     /// The driver, the device or the emulator lacks a feature.
     Unsupported,
+    /// A kernel needs an instruction that the emulator lacks. The module's other kernels still run.
+    UnsupportedInstruction,
+    /// The emulator found a bug in a kernel, which stops that device.
+    KernelFault,
     /// Any other driver call failed; see [`Error::status`].
     Driver,
 }
@@ -55,6 +61,8 @@ impl Error {
             kind,
             status: None,
             message,
+            #[cfg(feature = "emulator")]
+            emulator: None,
         }))
     }
 
@@ -84,6 +92,30 @@ impl Error {
     #[cold]
     pub(crate) fn during(mut self, attempt: fmt::Arguments<'_>) -> Self {
         self.0.message = format!("{attempt}: {}", self.0.message);
+        self
+    }
+}
+
+#[cfg(feature = "emulator")]
+impl Error {
+    /// The emulator's report, for an [`ErrorKind::KernelFault`].
+    pub fn fault(&self) -> Option<&crate::emulator::Fault> {
+        match self.0.emulator.as_ref()? {
+            ptx_emulator::Error::Fault(fault) => Some(fault),
+            _ => None,
+        }
+    }
+
+    /// The instruction and its line, for an [`ErrorKind::UnsupportedInstruction`].
+    pub fn unsupported(&self) -> Option<&crate::emulator::Unsupported> {
+        match self.0.emulator.as_ref()? {
+            ptx_emulator::Error::Unsupported(unsupported) => Some(unsupported),
+            _ => None,
+        }
+    }
+
+    pub(crate) fn with_emulator_error(mut self, error: ptx_emulator::Error) -> Self {
+        self.0.emulator = Some(error);
         self
     }
 }

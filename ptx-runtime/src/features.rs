@@ -15,7 +15,7 @@ pub trait EmulatorFeature {
 #[cfg(feature = "emulator")]
 impl EmulatorFeature for &() {
     fn open() -> crate::Result<crate::Device> {
-        crate::driver::emulated::open()
+        crate::Device::emulated_with(Default::default())
     }
 }
 

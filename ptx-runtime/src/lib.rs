@@ -4,6 +4,8 @@
 mod cudarc;
 mod device;
 mod driver;
+#[cfg(feature = "emulator")]
+pub mod emulator;
 mod error;
 mod features;
 mod kernel;

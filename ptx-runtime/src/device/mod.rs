@@ -9,6 +9,8 @@ use std::sync::Arc;
 
 pub(crate) use context::{Context, Owner, Ownership};
 pub use properties::Properties;
+#[cfg(feature = "emulator")]
+pub(crate) use properties::attribute;
 
 use crate::driver::{CUcontext, Driver};
 use crate::error::bail;

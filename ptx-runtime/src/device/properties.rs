@@ -3,19 +3,21 @@
 use crate::driver::{CUdevice, Driver};
 use crate::{Result, Version};
 
-// Values of `CUdevice_attribute`.
-const MAX_THREADS_PER_BLOCK: u32 = 1;
-const MAX_BLOCK_DIM_X: u32 = 2;
-const MAX_GRID_DIM_X: u32 = 5;
-const WARP_SIZE: u32 = 10;
-const MULTIPROCESSOR_COUNT: u32 = 16;
-const COMPUTE_CAPABILITY_MAJOR: u32 = 75;
-const COMPUTE_CAPABILITY_MINOR: u32 = 76;
-const CONCURRENT_MANAGED_ACCESS: u32 = 89;
-const COOPERATIVE_LAUNCH: u32 = 95;
-const MAX_SHARED_MEMORY_PER_BLOCK_OPTIN: u32 = 97;
-const MEMORY_POOLS_SUPPORTED: u32 = 115;
-const CLUSTER_LAUNCH: u32 = 120;
+/// Values of `CUdevice_attribute`.
+pub(crate) mod attribute {
+    pub(crate) const MAX_THREADS_PER_BLOCK: u32 = 1;
+    pub(crate) const MAX_BLOCK_DIM_X: u32 = 2;
+    pub(crate) const MAX_GRID_DIM_X: u32 = 5;
+    pub(crate) const WARP_SIZE: u32 = 10;
+    pub(crate) const MULTIPROCESSOR_COUNT: u32 = 16;
+    pub(crate) const COMPUTE_CAPABILITY_MAJOR: u32 = 75;
+    pub(crate) const COMPUTE_CAPABILITY_MINOR: u32 = 76;
+    pub(crate) const CONCURRENT_MANAGED_ACCESS: u32 = 89;
+    pub(crate) const COOPERATIVE_LAUNCH: u32 = 95;
+    pub(crate) const MAX_SHARED_MEMORY_PER_BLOCK_OPTIN: u32 = 97;
+    pub(crate) const MEMORY_POOLS_SUPPORTED: u32 = 115;
+    pub(crate) const CLUSTER_LAUNCH: u32 = 120;
+}
 
 /// The facts and limits of a [`Device`](crate::Device).
 #[derive(Clone, Debug)]
@@ -64,7 +66,7 @@ impl Properties {
         }
         let driver_version = Version::new(version as u32 / 1000, version as u32 % 1000 / 10);
 
-        let number = |id| attribute(driver, device, id);
+        let number = |id| query_attribute(driver, device, id);
         let axes = |x| Result::<_>::Ok([number(x)?, number(x + 1)?, number(x + 2)?]);
         // A driver refuses attributes that are newer than itself.
         let flag_since =
@@ -72,26 +74,26 @@ impl Properties {
         Ok(Self {
             name: crate::text_before_nul(&name),
             compute_capability: Version::new(
-                number(COMPUTE_CAPABILITY_MAJOR)?,
-                number(COMPUTE_CAPABILITY_MINOR)?,
+                number(attribute::COMPUTE_CAPABILITY_MAJOR)?,
+                number(attribute::COMPUTE_CAPABILITY_MINOR)?,
             ),
             driver_version,
             total_memory,
-            multiprocessors: number(MULTIPROCESSOR_COUNT)?,
-            warp_size: number(WARP_SIZE)?,
-            max_threads_per_block: number(MAX_THREADS_PER_BLOCK)?,
-            max_block: axes(MAX_BLOCK_DIM_X)?,
-            max_grid: axes(MAX_GRID_DIM_X)?,
-            max_shared_bytes: number(MAX_SHARED_MEMORY_PER_BLOCK_OPTIN)?,
-            cooperative_launch: number(COOPERATIVE_LAUNCH)? != 0,
-            cluster_launch: flag_since(11, 8, CLUSTER_LAUNCH)?,
-            managed_memory: number(CONCURRENT_MANAGED_ACCESS)? != 0,
-            stream_ordered_allocation: flag_since(11, 2, MEMORY_POOLS_SUPPORTED)?,
+            multiprocessors: number(attribute::MULTIPROCESSOR_COUNT)?,
+            warp_size: number(attribute::WARP_SIZE)?,
+            max_threads_per_block: number(attribute::MAX_THREADS_PER_BLOCK)?,
+            max_block: axes(attribute::MAX_BLOCK_DIM_X)?,
+            max_grid: axes(attribute::MAX_GRID_DIM_X)?,
+            max_shared_bytes: number(attribute::MAX_SHARED_MEMORY_PER_BLOCK_OPTIN)?,
+            cooperative_launch: number(attribute::COOPERATIVE_LAUNCH)? != 0,
+            cluster_launch: flag_since(11, 8, attribute::CLUSTER_LAUNCH)?,
+            managed_memory: number(attribute::CONCURRENT_MANAGED_ACCESS)? != 0,
+            stream_ordered_allocation: flag_since(11, 2, attribute::MEMORY_POOLS_SUPPORTED)?,
         })
     }
 }
 
-fn attribute(driver: &Driver, device: CUdevice, id: u32) -> Result<u32> {
+fn query_attribute(driver: &Driver, device: CUdevice, id: u32) -> Result<u32> {
     let mut value = 0;
     // SAFETY: the output is a valid `int`.
     unsafe { driver.cuDeviceGetAttribute(&mut value, id, device) }?;

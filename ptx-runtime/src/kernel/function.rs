@@ -9,14 +9,16 @@ use crate::driver::CUfunction;
 use crate::error::bail;
 use crate::{Result, lock};
 
-// Values of `CUfunction_attribute`.
-const MAX_THREADS_PER_BLOCK: u32 = 0;
-const SHARED_SIZE_BYTES: u32 = 1;
-const CONST_SIZE_BYTES: u32 = 2;
-const LOCAL_SIZE_BYTES: u32 = 3;
-const NUM_REGS: u32 = 4;
-const MAX_DYNAMIC_SHARED_SIZE_BYTES: u32 = 8;
-const NON_PORTABLE_CLUSTER_SIZE_ALLOWED: u32 = 14;
+/// Values of `CUfunction_attribute`.
+pub(crate) mod attribute {
+    pub(crate) const MAX_THREADS_PER_BLOCK: u32 = 0;
+    pub(crate) const SHARED_SIZE_BYTES: u32 = 1;
+    pub(crate) const CONST_SIZE_BYTES: u32 = 2;
+    pub(crate) const LOCAL_SIZE_BYTES: u32 = 3;
+    pub(crate) const NUM_REGS: u32 = 4;
+    pub(crate) const MAX_DYNAMIC_SHARED_SIZE_BYTES: u32 = 8;
+    pub(crate) const NON_PORTABLE_CLUSTER_SIZE_ALLOWED: u32 = 14;
+}
 
 /// The resources that a kernel uses, as compiled for one device.
 #[derive(Clone, Copy, Debug)]
@@ -50,8 +52,8 @@ impl Function {
     pub(crate) fn new(context: &Context, handle: CUfunction) -> Result<Self> {
         Ok(Self {
             handle,
-            max_threads: attribute(context, handle, MAX_THREADS_PER_BLOCK)?,
-            static_shared_bytes: attribute(context, handle, SHARED_SIZE_BYTES)?,
+            max_threads: query_attribute(context, handle, attribute::MAX_THREADS_PER_BLOCK)?,
+            static_shared_bytes: query_attribute(context, handle, attribute::SHARED_SIZE_BYTES)?,
             allowed_shared_bytes: AtomicU32::new(0),
             raising: Mutex::new(()),
         })
@@ -61,10 +63,10 @@ impl Function {
         context.bind()?;
         Ok(KernelAttributes {
             max_threads_per_block: self.max_threads,
-            registers: attribute(context, self.handle, NUM_REGS)?,
+            registers: query_attribute(context, self.handle, attribute::NUM_REGS)?,
             static_shared_bytes: self.static_shared_bytes,
-            local_bytes: attribute(context, self.handle, LOCAL_SIZE_BYTES)?,
-            constant_bytes: attribute(context, self.handle, CONST_SIZE_BYTES)?,
+            local_bytes: query_attribute(context, self.handle, attribute::LOCAL_SIZE_BYTES)?,
+            constant_bytes: query_attribute(context, self.handle, attribute::CONST_SIZE_BYTES)?,
         })
     }
 
@@ -93,11 +95,19 @@ impl Function {
         let _raising = lock(&self.raising);
         let driver = context.bind()?;
         // Asked anew, because other code may have raised it through the raw handle.
-        let allowed = attribute(context, self.handle, MAX_DYNAMIC_SHARED_SIZE_BYTES)?;
+        let allowed = query_attribute(
+            context,
+            self.handle,
+            attribute::MAX_DYNAMIC_SHARED_SIZE_BYTES,
+        )?;
         if bytes as u32 > allowed {
             // SAFETY: the function is alive.
             unsafe {
-                driver.cuFuncSetAttribute(self.handle, MAX_DYNAMIC_SHARED_SIZE_BYTES, bytes as i32)
+                driver.cuFuncSetAttribute(
+                    self.handle,
+                    attribute::MAX_DYNAMIC_SHARED_SIZE_BYTES,
+                    bytes as i32,
+                )
             }?;
         }
         self.allowed_shared_bytes
@@ -109,9 +119,11 @@ impl Function {
     pub(crate) fn allow_large_clusters(&self, context: &Context) -> Result<()> {
         // SAFETY: the function is alive.
         unsafe {
-            context
-                .bind()?
-                .cuFuncSetAttribute(self.handle, NON_PORTABLE_CLUSTER_SIZE_ALLOWED, 1)
+            context.bind()?.cuFuncSetAttribute(
+                self.handle,
+                attribute::NON_PORTABLE_CLUSTER_SIZE_ALLOWED,
+                1,
+            )
         }
     }
 
@@ -156,7 +168,7 @@ impl Function {
     }
 }
 
-fn attribute(context: &Context, function: CUfunction, id: u32) -> Result<u32> {
+fn query_attribute(context: &Context, function: CUfunction, id: u32) -> Result<u32> {
     let mut value = 0;
     // SAFETY: the function is alive, and the output is a valid `int`.
     unsafe { context.driver.cuFuncGetAttribute(&mut value, id, function) }?;

@@ -9,6 +9,8 @@ use std::ffi::c_void;
 use cache::FunctionCache;
 pub(crate) use function::Function;
 pub use function::KernelAttributes;
+#[cfg(feature = "emulator")]
+pub(crate) use function::attribute;
 
 use crate::device::Context;
 use crate::{Device, Image, Module, Result};

@@ -1,0 +1,296 @@
+//! Functions as they are executed: every name resolved, every operand a register.
+
+use std::sync::Arc;
+
+use crate::Unsupported;
+use crate::alu::Operation;
+use crate::lanes::Register;
+use crate::memory::Space;
+
+/// A function's place in its module.
+pub(crate) type FunctionId = usize;
+
+/// A kernel or device function.
+#[derive(Debug, Default)]
+pub(crate) struct Function {
+    pub(crate) name: String,
+    /// Ends with an instruction that does not fall through.
+    pub(crate) code: Vec<Instruction>,
+    pub(crate) entry: usize,
+    pub(crate) registers: usize,
+    pub(crate) presets: Vec<(Register, Preset)>,
+    /// A device function's parameters, eight bytes to a register.
+    pub(crate) params: Vec<Register>,
+    /// A device function's return values, eight bytes to a register.
+    pub(crate) returns: Vec<Register>,
+    /// Holds the local address of the function's `.local` variables, if it has any.
+    pub(crate) frame_pointer: Option<Register>,
+    pub(crate) local_bytes: usize,
+    pub(crate) builtin: Option<Builtin>,
+    pub(crate) needs: Needs,
+}
+
+/// What running a function involves, its callees aside.
+#[derive(Debug, Default)]
+pub(crate) struct Needs {
+    pub(crate) callees: Vec<FunctionId>,
+    pub(crate) calls_indirectly: bool,
+    pub(crate) shared: Vec<SharedVariable>,
+    /// The sizes of its accesses that can reach shared memory, or-ed together.
+    pub(crate) shared_access_sizes: usize,
+    pub(crate) unsupported: Option<Unsupported>,
+}
+
+/// A `.shared` variable of fixed size.
+#[derive(Clone, Debug)]
+pub(crate) struct SharedVariable {
+    pub(crate) name: Arc<str>,
+    pub(crate) slot: usize,
+    pub(crate) bytes: usize,
+    pub(crate) align: usize,
+}
+
+/// An external function that the driver defines.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Builtin {
+    Printf,
+    AssertFail,
+    Malloc,
+    Free,
+}
+
+/// The value of a register that no instruction writes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Preset {
+    Constant(u64),
+    /// Part of the kernel's arguments.
+    Argument {
+        offset: usize,
+        element: Element,
+    },
+    ThreadIndex(usize),
+    BlockSize(usize),
+    BlockIndex(usize),
+    GridSize(usize),
+    Lane,
+    Warp,
+    /// The lanes below, at and above the thread's own, as selected.
+    LaneMask {
+        below: bool,
+        own: bool,
+        above: bool,
+    },
+    DynamicSharedBytes,
+    /// Half of the address where a cooperative grid keeps its barrier.
+    Workspace {
+        shift: u32,
+    },
+}
+
+#[derive(Debug)]
+pub(crate) struct Instruction {
+    pub(crate) line: u32,
+    pub(crate) guard: Option<Guard>,
+    pub(crate) action: Action,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Guard {
+    pub(crate) predicate: Register,
+    pub(crate) negated: bool,
+}
+
+#[derive(Debug)]
+pub(crate) enum Action {
+    Compute {
+        operation: Arc<Operation>,
+        sources: [Register; 4],
+        to: Register,
+        /// Takes the operation's second result.
+        second: Option<Register>,
+    },
+    Move {
+        from: Register,
+        to: Register,
+    },
+    /// `to = (from & keep) + offset`, which moves an address between spaces.
+    Rebase {
+        from: Register,
+        keep: u64,
+        offset: u64,
+        to: Register,
+    },
+    /// Reads the element that starts at byte `at` of a register.
+    Extract {
+        from: Register,
+        at: usize,
+        element: Element,
+        to: Register,
+    },
+    /// Replaces the element that starts at byte `at` of a register.
+    Insert {
+        from: Register,
+        at: usize,
+        element: Element,
+        to: Register,
+    },
+    IsInSpace {
+        space: Space,
+        address: Register,
+        to: Register,
+    },
+    ActiveMask(Register),
+    Clock(Register),
+    Load(Box<Access>),
+    Store(Box<Access>),
+    Atomic(Box<Atomic>),
+    Stack(StackAction),
+    Sleep,
+    Trap,
+    Branch(usize),
+    BranchTable {
+        index: Register,
+        targets: Box<[usize]>,
+    },
+    Control(Control),
+}
+
+/// An instruction that leaves its function or waits for other threads.
+#[derive(Debug)]
+pub(crate) enum Control {
+    Call(Box<Call>),
+    Return,
+    Exit,
+    Barrier(Box<Barrier>),
+    Collective(Box<Collective>),
+}
+
+/// The type of what is loaded or stored, as far as memory cares.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Element {
+    pub(crate) bytes: usize,
+    pub(crate) signed: bool,
+}
+
+impl Element {
+    /// The bytes of the widest access: `.v4.b64`.
+    pub(crate) const WIDEST_VECTOR: usize = 32;
+    /// A whole register.
+    pub(crate) const WORD: Self = Self {
+        bytes: 8,
+        signed: false,
+    };
+}
+
+#[derive(Debug)]
+pub(crate) struct Access {
+    /// `None` for a generic address.
+    pub(crate) space: Option<Space>,
+    pub(crate) base: Register,
+    pub(crate) offset: u64,
+    pub(crate) element: Element,
+    /// One register for each element of the vector.
+    pub(crate) values: Vec<Register>,
+    /// Volatile or atomic: a way for threads to signal each other.
+    pub(crate) strong: bool,
+}
+
+#[derive(Debug)]
+pub(crate) struct Atomic {
+    /// Its values take what memory held before.
+    pub(crate) access: Access,
+    pub(crate) update: Update,
+    pub(crate) operands: Vec<Register>,
+}
+
+/// How an atomic combines memory with its operand.
+#[derive(Debug)]
+pub(crate) enum Update {
+    Exchange,
+    ExchangeIfEqual(Register),
+    Increment,
+    Decrement,
+    /// `add.f32` flushes subnormal numbers in global memory only, hence two operations.
+    Compute {
+        global: Arc<Operation>,
+        shared: Arc<Operation>,
+    },
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum StackAction {
+    Allocate {
+        bytes: Register,
+        align: usize,
+        to: Register,
+    },
+    Save(Register),
+    Restore(Register),
+}
+
+#[derive(Debug)]
+pub(crate) struct Call {
+    /// Holds the address of the function to call.
+    pub(crate) callee: Register,
+    pub(crate) arguments: Vec<Register>,
+    pub(crate) results: Vec<Register>,
+}
+
+#[derive(Debug)]
+pub(crate) struct Barrier {
+    pub(crate) id: Register,
+    /// `None` for the whole block.
+    pub(crate) threads: Option<Register>,
+    pub(crate) waits: bool,
+    /// Whether all of a warp's threads must arrive by this one instruction.
+    pub(crate) aligned: bool,
+    pub(crate) reduction: Option<Reduction>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Reduction {
+    pub(crate) tally: Tally,
+    pub(crate) predicate: Register,
+    pub(crate) to: Register,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Tally {
+    Count,
+    All,
+    Any,
+}
+
+/// An instruction that waits for some of the warp's lanes and exchanges values between them.
+#[derive(Debug)]
+pub(crate) struct Collective {
+    /// Lanes meet only at instructions with the same opcode.
+    pub(crate) opcode: Box<str>,
+    pub(crate) exchange: Exchange,
+    pub(crate) members: Register,
+    pub(crate) sources: [Register; 3],
+    pub(crate) to: Register,
+    pub(crate) predicate_to: Option<Register>,
+}
+
+#[derive(Debug)]
+pub(crate) enum Exchange {
+    Synchronize,
+    Shuffle(Shuffle),
+    VoteAll,
+    VoteAny,
+    VoteUniform,
+    Ballot,
+    MatchAny(Element),
+    MatchAll(Element),
+    Reduce(Arc<Operation>),
+    Elect,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Shuffle {
+    Up,
+    Down,
+    Butterfly,
+    Index,
+}

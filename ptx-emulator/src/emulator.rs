@@ -1,0 +1,129 @@
+//! An emulated device.
+
+use std::sync::{Arc, Mutex};
+
+use ptx_reader::Format;
+
+use crate::device::{Device, SharedDevice};
+use crate::memory::Owner;
+use crate::{Error, Module, Placement, Settings, Stream, lock};
+
+/// A GPU of its own, which shares nothing with any other. Dropping it discards queued work.
+pub struct Emulator {
+    pub(crate) device: SharedDevice,
+    /// Also those whose owner has dropped them while they still have work.
+    streams: Mutex<Vec<Stream>>,
+    memory_bytes: usize,
+}
+
+impl Emulator {
+    /// Makes a device with nothing on it.
+    pub fn new(settings: Settings) -> Self {
+        Self {
+            device: Arc::new(Mutex::new(Device::new(settings))),
+            streams: Mutex::default(),
+            memory_bytes: settings.memory_bytes,
+        }
+    }
+
+    /// Decodes PTX, or the newest PTX in a fatbin, and initialises its variables.
+    ///
+    /// # Errors
+    ///
+    /// The module is malformed, has no PTX, or uses an external that nothing defines. An
+    /// unsupported instruction is no error here: see [`Kernel::unsupported`](crate::Kernel::unsupported).
+    pub fn load(&self, image: &[u8]) -> Result<Module, Error> {
+        let load = |ptx: &[u8]| Module::load(ptx, &mut lock(&self.device).memory);
+        match Format::of(image) {
+            Format::Ptx => load(image),
+            Format::Cubin => Err(Error::NoPtx),
+            #[cfg(feature = "binary")]
+            Format::Fatbin => {
+                let ptx = ptx_reader::images(image)?
+                    .into_iter()
+                    .filter(|it| !it.target.machine_code);
+                load(
+                    &ptx.max_by_key(|it| it.target.number())
+                        .ok_or(Error::NoPtx)?
+                        .bytes,
+                )
+            }
+            #[cfg(not(feature = "binary"))]
+            Format::Fatbin => Err(Error::InvalidModule(
+                "running a fatbin needs the `binary` feature".into(),
+            )),
+        }
+    }
+
+    /// Frees the variables of a module that this device has loaded.
+    pub fn unload(&self, module: &Module) {
+        module.free_variables(&mut lock(&self.device).memory);
+    }
+
+    /// Allocates memory that holds [`POISON`](crate::POISON), and returns its address.
+    pub fn allocate(&self, bytes: usize, placement: Placement) -> Result<u64, Error> {
+        let allocate = || {
+            lock(&self.device)
+                .memory
+                .allocate(bytes, placement, Owner::Host)
+        };
+        // Frees may be waiting in a stream.
+        allocate().or_else(|_| self.synchronize().and_then(|()| allocate()))
+    }
+
+    /// Frees an allocation at once, whatever work is queued.
+    pub fn free(&self, address: u64) -> Result<(), Error> {
+        lock(&self.device).free(address)
+    }
+
+    /// Copies memory as it is now, whatever work is queued.
+    pub fn read(&self, address: u64, bytes: usize) -> Result<Vec<u8>, Error> {
+        Ok(lock(&self.device).bytes(address, bytes)?.to_vec())
+    }
+
+    /// The size of its memory.
+    pub fn total_bytes(&self) -> usize {
+        self.memory_bytes
+    }
+
+    /// The bytes of its memory that are not allocated.
+    pub fn free_bytes(&self) -> usize {
+        lock(&self.device).memory.available()
+    }
+
+    /// Makes a stream, which is ordered with no other.
+    pub fn stream(&self) -> Stream {
+        let mut streams = lock(&self.streams);
+        streams.retain(Stream::is_in_use);
+        let stream = Stream::new(self.device.clone());
+        streams.push(stream.clone());
+        stream
+    }
+
+    /// Runs all queued work. The stream that was given work last goes first, which is the order
+    /// most likely to show a missing wait.
+    pub fn synchronize(&self) -> Result<(), Error> {
+        let mut streams = lock(&self.streams).clone();
+        streams.sort_by_cached_key(|stream| std::cmp::Reverse(stream.last_ticket()));
+        streams.iter().try_for_each(Stream::synchronize)?;
+        lock(&self.device).check()
+    }
+
+    /// Takes what kernels have printed, if [`Settings::capture_printf`] is on.
+    pub fn take_printed(&self) -> String {
+        std::mem::take(&mut lock(&self.device).printed)
+    }
+}
+
+impl Drop for Emulator {
+    fn drop(&mut self) {
+        // Streams that wait for each other would otherwise keep each other alive.
+        lock(&self.streams).iter().for_each(Stream::discard);
+    }
+}
+
+impl std::fmt::Debug for Emulator {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Emulator").finish_non_exhaustive()
+    }
+}

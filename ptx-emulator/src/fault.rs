@@ -1,0 +1,170 @@
+//! Why a kernel was stopped or refused.
+
+use std::fmt;
+
+/// A bug that a running kernel showed.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Fault {
+    /// Which kind of bug it is.
+    pub kind: FaultKind,
+    /// What happened, as a sentence.
+    pub cause: String,
+    /// The kernel's symbol.
+    pub kernel: String,
+    /// The instruction that it happened at.
+    pub position: Position,
+    /// The block's index in the grid.
+    pub block: [u32; 3],
+    /// The thread's index in the block.
+    pub thread: [u32; 3],
+    /// The generic address, if it happened in a memory access.
+    pub address: Option<u64>,
+}
+
+impl fmt::Display for Fault {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        writeln!(
+            f,
+            "{} in kernel `{}`: {}",
+            self.kind, self.kernel, self.cause
+        )?;
+        writeln!(f, "  at {}", self.position)?;
+        write!(
+            f,
+            "  by thread {} of block {}",
+            Index(self.thread),
+            Index(self.block)
+        )?;
+        match self.address {
+            Some(address) => write!(f, ", address {address:#x}"),
+            None => Ok(()),
+        }
+    }
+}
+
+impl std::error::Error for Fault {}
+
+/// Shows a thread's or block's index.
+pub(crate) struct Index(pub(crate) [u32; 3]);
+
+impl fmt::Display for Index {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let [x, y, z] = self.0;
+        write!(f, "({x}, {y}, {z})")
+    }
+}
+
+/// The kinds of bug that the emulator finds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum FaultKind {
+    /// An access outside every allocation or variable, or outside the view that was passed.
+    OutOfBounds,
+    /// An access whose address is not a multiple of its size.
+    Misaligned,
+    /// An access to memory that has been freed.
+    UseAfterFree,
+    /// A write to a buffer passed as `&`, to constant memory or to the kernel's parameters.
+    ReadOnly,
+    /// Two threads use the same shared memory, one of them changes it, and nothing orders them.
+    Race,
+    /// A barrier or warp-wide instruction waits for threads that can never arrive.
+    Deadlock,
+    /// The threads of a warp arrive at a barrier by different `__syncthreads()`.
+    DivergentBarrier,
+    /// No block finished within [`Settings::step_budget`](crate::Settings::step_budget).
+    StepBudget,
+    /// Calls nest too deeply, or the threads' registers and stacks outgrow their limit.
+    StackOverflow,
+    /// An `assert` failed.
+    Assertion,
+    /// A `trap` was executed.
+    Trap,
+    /// An operand has a value for which the instruction is undefined, such as a call to an
+    /// address that is no function's.
+    InvalidOperand,
+}
+
+impl fmt::Display for FaultKind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::OutOfBounds => "out-of-bounds access",
+            Self::Misaligned => "misaligned access",
+            Self::UseAfterFree => "use after free",
+            Self::ReadOnly => "write to read-only memory",
+            Self::Race => "race on shared memory",
+            Self::Deadlock => "deadlock",
+            Self::DivergentBarrier => "divergent barrier",
+            Self::StepBudget => "step budget exceeded",
+            Self::StackOverflow => "stack overflow",
+            Self::Assertion => "failed assertion",
+            Self::Trap => "trap",
+            Self::InvalidOperand => "invalid operand",
+        })
+    }
+}
+
+/// Where an instruction is.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Position {
+    /// Its line in the PTX.
+    pub line: u32,
+    /// The file and line that it was compiled from, if the PTX says (`-lineinfo`, `-G`).
+    pub source: Option<(String, u32)>,
+}
+
+impl fmt::Display for Position {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.source {
+            Some((file, line)) => write!(f, "{file}:{line} (PTX line {})", self.line),
+            None => write!(f, "PTX line {}", self.line),
+        }
+    }
+}
+
+/// Something in a kernel that the emulator cannot run. It is no bug of the kernel's.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Unsupported {
+    /// The opcode with its modifiers, such as `tex.2d.v4.f32.f32`, or a directive.
+    pub instruction: String,
+    /// What about it is not supported, where the opcode itself is.
+    pub detail: Option<String>,
+    /// Its line in the PTX.
+    pub line: u32,
+}
+
+impl fmt::Display for Unsupported {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "the emulator does not support `{}`", self.instruction)?;
+        if let Some(detail) = &self.detail {
+            write!(f, " with {detail}")?;
+        }
+        write!(f, " (PTX line {})", self.line)
+    }
+}
+
+impl std::error::Error for Unsupported {}
+
+/// The part of a [`Fault`] that is known where it is found. Callers add where that was.
+#[derive(Debug)]
+pub(crate) struct Finding {
+    pub(crate) kind: FaultKind,
+    pub(crate) cause: String,
+    pub(crate) lane: usize,
+    pub(crate) address: Option<u64>,
+}
+
+impl FaultKind {
+    #[cold]
+    pub(crate) fn found(self, lane: usize, cause: impl Into<String>) -> Box<Finding> {
+        Box::new(Finding {
+            kind: self,
+            cause: cause.into(),
+            lane,
+            address: None,
+        })
+    }
+}

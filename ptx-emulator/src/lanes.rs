@@ -1,0 +1,109 @@
+//! Sets of a warp's lanes, and the registers that they work on.
+
+use std::ops::{Index, IndexMut};
+
+use crate::alu::Lanes;
+
+/// A set of lanes, one bit each.
+pub(crate) type Mask = u32;
+
+/// The lanes of `mask`, lowest first.
+#[inline(always)]
+pub(crate) fn each(mut mask: Mask) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let lane = (mask != 0).then(|| first(mask));
+        mask &= mask.wrapping_sub(1);
+        lane
+    })
+}
+
+/// The lowest lane of a mask that is not empty.
+#[inline(always)]
+pub(crate) fn first(mask: Mask) -> usize {
+    // The remainder tells the optimiser that the lane indexes a register.
+    mask.trailing_zeros() as usize % 32
+}
+
+/// The lanes of `mask` that pass `test`.
+#[inline]
+pub(crate) fn filter(mask: Mask, mut test: impl FnMut(usize) -> bool) -> Mask {
+    each(mask).fold(0, |kept, lane| kept | Mask::from(test(lane)) << lane)
+}
+
+/// The lanes in which a predicate is true.
+#[inline]
+pub(crate) fn truths(predicate: &Lanes) -> Mask {
+    let (octets, _) = predicate.as_chunks::<8>();
+    octets.iter().rev().fold(0, |mask, octet| {
+        let bits = (0..8).fold(0, |bits, lane| bits | (octet[lane] & 1) << lane);
+        mask << 8 | bits as Mask
+    })
+}
+
+/// The low `bytes` bytes of `value`, widened to 64 bits.
+#[inline(always)]
+pub(crate) fn extend(value: u64, bytes: usize, signed: bool) -> u64 {
+    let unused = 64 - 8 * bytes;
+    if signed {
+        ((value << unused).cast_signed() >> unused).cast_unsigned()
+    } else {
+        value << unused >> unused
+    }
+}
+
+/// The number that at most eight bytes of memory hold.
+#[inline(always)]
+pub(crate) fn from_bytes(bytes: &[u8]) -> u64 {
+    let mut word = [0; 8];
+    word[..bytes.len()].copy_from_slice(bytes);
+    u64::from_le_bytes(word)
+}
+
+/// A register's place among those of its function.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Register(pub(crate) u32);
+
+/// One warp's registers for one function.
+#[derive(Default)]
+pub(crate) struct Registers(pub(crate) Vec<Lanes>);
+
+impl Registers {
+    /// Writes the lanes of `mask` and leaves the others.
+    #[inline]
+    pub(crate) fn merge(&mut self, register: Register, mask: Mask, values: &Lanes) {
+        let lanes = &mut self[register];
+        if mask == Mask::MAX {
+            *lanes = *values;
+        } else {
+            each(mask).for_each(|lane| lanes[lane] = values[lane]);
+        }
+    }
+}
+
+impl Index<Register> for Registers {
+    type Output = Lanes;
+
+    #[inline(always)]
+    fn index(&self, register: Register) -> &Lanes {
+        &self.0[register.0 as usize]
+    }
+}
+
+impl IndexMut<Register> for Registers {
+    #[inline(always)]
+    fn index_mut(&mut self, register: Register) -> &mut Lanes {
+        &mut self.0[register.0 as usize]
+    }
+}
+
+impl Register {
+    /// The register that lies `distance` after this one.
+    pub(crate) fn plus(self, distance: usize) -> Self {
+        Self(self.0 + distance as u32)
+    }
+
+    /// `count` registers, from this one on.
+    pub(crate) fn run(self, count: usize) -> Vec<Self> {
+        (0..count).map(|distance| self.plus(distance)).collect()
+    }
+}

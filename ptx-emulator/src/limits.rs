@@ -1,0 +1,35 @@
+//! The size of the emulated GPU.
+
+/// The threads in a warp.
+pub const WARP_SIZE: u32 = 32;
+/// The most threads in a block.
+pub const BLOCK_THREADS: u32 = 1024;
+/// The most threads along each axis of a block.
+pub const BLOCK_SIZE: [u32; 3] = [1024, 1024, 64];
+/// The most blocks along each axis of a grid.
+pub const GRID_SIZE: [u32; 3] = [i32::MAX as u32, 65_535, 65_535];
+/// The shared memory that a block may use without opting into more.
+pub const DEFAULT_SHARED_BYTES: u32 = 48 << 10;
+/// The most shared memory of a block, and all that a multiprocessor has.
+pub const SHARED_BYTES: u32 = 227 << 10;
+/// The multiprocessors, which bound how many blocks can wait for each other.
+pub const MULTIPROCESSORS: u32 = 4;
+/// The threads that a multiprocessor holds at once.
+pub const MULTIPROCESSOR_THREADS: u32 = 2048;
+/// The blocks that a multiprocessor holds at once.
+pub const MULTIPROCESSOR_BLOCKS: u32 = 32;
+
+/// How deep calls may nest.
+pub(crate) const CALL_DEPTH: usize = 1024;
+/// A thread's local variables, and the registers that recursion saves.
+pub(crate) const STACK_BYTES: usize = 512 << 10;
+/// The registers and stacks of all the threads that are running.
+pub(crate) const THREAD_STATE_BYTES: usize = 1 << 30;
+/// The registers of one function, counting only those that it uses.
+pub(crate) const FUNCTION_REGISTERS: usize = 1 << 20;
+/// The text of `printf` that waits to be taken. The driver's buffer is as large.
+pub(crate) const PRINTED_BYTES: usize = 1 << 20;
+/// What kernels can get from `malloc`. The driver's heap is as large.
+pub(crate) const HEAP_BYTES: usize = 8 << 20;
+/// The arguments of one call, and also its results.
+pub(crate) const CALL_BYTES: usize = 32 << 10;

@@ -1,0 +1,188 @@
+//! Device `printf`: the format and its packed arguments are read from the kernel's memory.
+
+use std::iter::Peekable;
+use std::str::Chars;
+
+use fish_printf::{Arg, printf_c_locale};
+
+use super::warp::Executor;
+use crate::fault::Finding;
+use crate::{lanes, limits};
+
+/// The widest field and the highest precision. More could not be printed anyway.
+const FIELD_LIMIT: i64 = limits::PRINTED_BYTES as i64;
+/// Ends the text when no more fits.
+const CUT: &str = "\n[further output of printf was dropped]\n";
+
+/// A thread that has called a built-in function.
+pub(super) struct Caller<'a, 'executor, 'grid> {
+    pub(super) executor: &'a mut Executor<'executor, 'grid>,
+    pub(super) lane: usize,
+    pub(super) line: u32,
+}
+
+/// The arguments after the format, each at its natural alignment.
+struct Arguments {
+    next: u64,
+    taken: u64,
+}
+
+impl Caller<'_, '_, '_> {
+    /// Returns the number of arguments printed, as CUDA's `printf` does.
+    pub(super) fn printf(&mut self, format: u64, arguments: u64) -> Result<u64, Box<Finding>> {
+        if format == 0 {
+            return Ok(-1i64 as u64);
+        }
+        let format = self.string(format, usize::MAX)?;
+        let mut arguments = Arguments {
+            next: arguments,
+            taken: 0,
+        };
+        let mut rest = format.as_str();
+        while let Some((text, specification)) = rest.split_once('%') {
+            self.print(text);
+            let mut characters = specification.chars().peekable();
+            match self.convert(&mut characters, &mut arguments)? {
+                Some(field) => {
+                    self.print(&field);
+                    rest = &specification
+                        [specification.len() - characters.map(char::len_utf8).sum::<usize>()..];
+                }
+                None => {
+                    self.print("%");
+                    rest = specification;
+                }
+            }
+        }
+        self.print(rest);
+        Ok(arguments.taken)
+    }
+
+    /// Reads a C string, or its first `limit` bytes.
+    pub(super) fn string(&mut self, address: u64, limit: usize) -> Result<String, Box<Finding>> {
+        let mut bytes = Vec::new();
+        while bytes.len() < limit.min(limits::PRINTED_BYTES) {
+            match self.read(address.wrapping_add(bytes.len() as u64), 1)? {
+                0 => break,
+                byte => bytes.push(byte as u8),
+            }
+        }
+        Ok(String::from_utf8_lossy(&bytes).into_owned())
+    }
+
+    fn read(&mut self, address: u64, bytes: usize) -> Result<u64, Box<Finding>> {
+        // Reading counts as work, so that printing in an endless loop meets the step budget soon.
+        self.executor.grid.steps += 1;
+        self.executor.read(address, bytes, self.lane, self.line)
+    }
+
+    fn take(&mut self, arguments: &mut Arguments, bytes: usize) -> Result<u64, Box<Finding>> {
+        let address = arguments
+            .next
+            .checked_next_multiple_of(bytes as u64)
+            .unwrap_or(0);
+        arguments.next = address.wrapping_add(bytes as u64);
+        arguments.taken += 1;
+        self.read(address, bytes)
+    }
+
+    /// Formats the conversion that follows a `%`. What is not one is printed as it stands.
+    fn convert(
+        &mut self,
+        characters: &mut Peekable<Chars<'_>>,
+        arguments: &mut Arguments,
+    ) -> Result<Option<String>, Box<Finding>> {
+        let mut flags: String =
+            std::iter::from_fn(|| characters.next_if(|c| "-+ #0".contains(*c))).collect();
+        let width = self.number(characters, arguments)?;
+        if width < 0 {
+            flags.push('-');
+        }
+        let width = width.unsigned_abs() as usize;
+        let precision = match characters.next_if_eq(&'.') {
+            Some(_) => usize::try_from(self.number(characters, arguments)?).ok(),
+            None => None,
+        };
+        self.executor.grid.steps += (width + precision.unwrap_or(0)) as u64;
+        let length: String =
+            std::iter::from_fn(|| characters.next_if(|c| "hlzjtL".contains(*c))).collect();
+        let (passed, used) = match length.as_str() {
+            "hh" => (4, 1),
+            "h" => (4, 2),
+            "" => (4, 4),
+            _ => (8, 8),
+        };
+        let pad = |text: &str| {
+            let padding = " ".repeat(width.saturating_sub(text.len()));
+            Ok(Some(if flags.contains('-') {
+                text.to_owned() + &padding
+            } else {
+                padding + text
+            }))
+        };
+        let Some(conversion) = characters.next() else {
+            return Ok(None);
+        };
+        let argument = match conversion {
+            '%' => return Ok(Some("%".into())),
+            'c' => return pad(&String::from_utf8_lossy(&[self.take(arguments, 4)? as u8])),
+            'p' => return pad(&format!("{:#x}", self.take(arguments, 8)?)),
+            's' => match self.take(arguments, 8)? {
+                0 => return pad("(null)"),
+                address => return pad(&self.string(address, precision.unwrap_or(usize::MAX))?),
+            },
+            'd' | 'i' => Arg::SInt(
+                lanes::extend(self.take(arguments, passed)?, used, true).cast_signed(),
+                64,
+            ),
+            'u' | 'o' | 'x' | 'X' => {
+                Arg::UInt(lanes::extend(self.take(arguments, passed)?, used, false))
+            }
+            'f' | 'F' | 'e' | 'E' | 'g' | 'G' | 'a' | 'A' => {
+                Arg::Float(f64::from_bits(self.take(arguments, 8)?))
+            }
+            _ => return Ok(None),
+        };
+        let width = if width > 0 {
+            width.to_string()
+        } else {
+            String::new()
+        };
+        let precision = precision
+            .map(|digits| format!(".{digits}"))
+            .unwrap_or_default();
+        let specification = format!("%{flags}{width}{precision}{conversion}");
+        let mut field = String::new();
+        Ok(
+            printf_c_locale(&mut field, specification.as_str(), &mut [argument])
+                .ok()
+                .map(|_| field),
+        )
+    }
+
+    /// A width or precision: digits, or `*` for the next argument.
+    fn number(
+        &mut self,
+        characters: &mut Peekable<Chars<'_>>,
+        arguments: &mut Arguments,
+    ) -> Result<i64, Box<Finding>> {
+        if characters.next_if_eq(&'*').is_some() {
+            return Ok(i64::from(self.take(arguments, 4)? as i32).clamp(-FIELD_LIMIT, FIELD_LIMIT));
+        }
+        let digits = std::iter::from_fn(|| characters.next_if(char::is_ascii_digit)?.to_digit(10));
+        Ok(digits.fold(0, |number, digit| {
+            (number * 10 + i64::from(digit)).min(FIELD_LIMIT)
+        }))
+    }
+
+    fn print(&mut self, text: &str) {
+        let printed = &mut *self.executor.grid.printed;
+        if !printed.ends_with(CUT) {
+            printed.push_str(if printed.len() + text.len() <= limits::PRINTED_BYTES {
+                text
+            } else {
+                CUT
+            });
+        }
+    }
+}

@@ -1,0 +1,127 @@
+//! A thread's call frames and local memory.
+
+use super::Grid;
+use super::warp::Executor;
+use crate::code::{FunctionId, StackAction};
+use crate::fault::Finding;
+use crate::lanes::{self, Mask, Registers};
+use crate::memory::{resize_poisoned, slot};
+use crate::{FaultKind, limits};
+
+/// The frame at depth `n` has slot `n` of the local space.
+#[derive(Default)]
+pub(super) struct Stack {
+    /// The frames of the functions that the kernel has called. Its own is implied.
+    pub(super) calls: Vec<Frame>,
+    locals: Vec<u8>,
+    /// The registers of functions that have been entered again.
+    pub(super) saved: Vec<u64>,
+    /// The most bytes that it has held.
+    peak: usize,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Frame {
+    pub(super) function: FunctionId,
+    /// The function and instruction of the call.
+    pub(super) caller: (FunctionId, usize),
+    pub(super) saved_registers: bool,
+    pub(super) locals_start: usize,
+}
+
+impl Stack {
+    pub(super) fn clear(&mut self) {
+        self.calls.clear();
+        self.locals.clear();
+        self.saved.clear();
+    }
+
+    pub(super) fn locals_end(&self) -> usize {
+        self.locals.len()
+    }
+
+    /// The function and local memory of the frame at `depth`; `None` stands for the kernel.
+    pub(super) fn frame(&mut self, depth: usize) -> Option<(Option<FunctionId>, &mut [u8])> {
+        let frame = match depth.checked_sub(1) {
+            Some(call) => Some(*self.calls.get(call)?),
+            None => None,
+        };
+        let start = frame.map_or(0, |frame| frame.locals_start);
+        let end = self
+            .calls
+            .get(depth)
+            .map_or(self.locals.len(), |next| next.locals_start);
+        Some((
+            frame.map(|frame| frame.function),
+            &mut self.locals[start..end],
+        ))
+    }
+
+    pub(super) fn pop(&mut self) -> Option<Frame> {
+        let frame = self.calls.pop()?;
+        self.locals.truncate(frame.locals_start);
+        Some(frame)
+    }
+
+    /// Gives the innermost frame `bytes` of local memory, and checks the stack's limits.
+    pub(super) fn resize_frame(
+        &mut self,
+        bytes: usize,
+        grid: &mut Grid<'_>,
+        lane: usize,
+    ) -> Result<(), Box<Finding>> {
+        if self.calls.len() > limits::CALL_DEPTH {
+            let cause = format!("calls nest more than {} deep", limits::CALL_DEPTH);
+            return Err(FaultKind::StackOverflow.found(lane, cause));
+        }
+        let end = self.frame_start().saturating_add(bytes);
+        let total = end.saturating_add(size_of_val(&self.saved[..]));
+        if total > limits::STACK_BYTES {
+            let cause = format!("its stack outgrows {} bytes", limits::STACK_BYTES);
+            return Err(FaultKind::StackOverflow.found(lane, cause));
+        }
+        if total > self.peak {
+            grid.charge(total - self.peak, lane)?;
+            self.peak = total;
+        }
+        resize_poisoned(&mut self.locals, end);
+        Ok(())
+    }
+
+    fn frame_start(&self) -> usize {
+        self.calls.last().map_or(0, |frame| frame.locals_start)
+    }
+}
+
+impl Executor<'_, '_> {
+    pub(super) fn adjust_stack(
+        &mut self,
+        action: StackAction,
+        active: Mask,
+        registers: &mut Registers,
+    ) -> Result<(), Box<Finding>> {
+        for lane in lanes::each(active) {
+            let stack = &mut self.warp.stacks[lane];
+            let base = slot::address(stack.calls.len());
+            let used = stack.locals.len() - stack.frame_start();
+            match action {
+                StackAction::Allocate { bytes, align, to } => {
+                    let start = used.next_multiple_of(align);
+                    let bytes = usize::try_from(registers[bytes][lane]).unwrap_or(usize::MAX);
+                    stack.resize_frame(start.saturating_add(bytes), self.grid, lane)?;
+                    registers[to][lane] = base + start as u64;
+                }
+                StackAction::Save(to) => registers[to][lane] = base + used as u64,
+                StackAction::Restore(from) => {
+                    let kept = (registers[from][lane] as u32).wrapping_sub(base as u32) as usize;
+                    if kept > used {
+                        let cause = "it restores a stack pointer that this function did not save";
+                        return Err(FaultKind::InvalidOperand.found(lane, cause));
+                    }
+                    stack.resize_frame(kept, self.grid, lane)?;
+                }
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,53 @@
+//! What a user may change about an emulated device.
+
+/// How an emulated device checks and limits its kernels.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Settings {
+    pub(crate) step_budget: u64,
+    pub(crate) check_races: bool,
+    pub(crate) memory_bytes: usize,
+    pub(crate) capture_printf: bool,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self {
+            step_budget: 50_000_000,
+            check_races: true,
+            memory_bytes: 2 << 30,
+            capture_printf: false,
+        }
+    }
+}
+
+impl Settings {
+    /// How many instructions a launch may run, counted per warp, without any block finishing.
+    /// Past that it is reported as hung. The default is 50 million.
+    #[must_use]
+    pub fn step_budget(mut self, steps: u64) -> Self {
+        self.step_budget = steps;
+        self
+    }
+
+    /// Whether races on shared memory are reported. By default they are.
+    #[must_use]
+    pub fn check_races(mut self, check: bool) -> Self {
+        self.check_races = check;
+        self
+    }
+
+    /// How much memory the device has. The default is 2 GiB; only what is allocated costs the host.
+    #[must_use]
+    pub fn memory_bytes(mut self, bytes: usize) -> Self {
+        self.memory_bytes = bytes;
+        self
+    }
+
+    /// Whether the text of `printf` is kept for the caller to take. By default it goes to
+    /// standard output.
+    #[must_use]
+    pub fn capture_printf(mut self, capture: bool) -> Self {
+        self.capture_printf = capture;
+        self
+    }
+}

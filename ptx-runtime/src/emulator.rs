@@ -1,0 +1,41 @@
+//! Testing kernels without a GPU: the settings of [`Device::emulated`], and what it reports.
+
+pub use ptx_emulator::{Fault, FaultKind, POISON, Position, Settings, Unsupported};
+
+use crate::driver::emulated;
+use crate::{Device, Module, Result};
+
+impl Device {
+    /// As [`emulated`](Self::emulated), with other limits and checks.
+    pub fn emulated_with(settings: Settings) -> Result<Self> {
+        emulated::open(settings)
+    }
+
+    /// Waits for all work, and takes what its kernels have printed since the last call.
+    ///
+    /// The text is empty unless the device is emulated, with [`Settings::capture_printf`]. A fault
+    /// does not lose it, and is still reported by the next call that can fail.
+    pub fn take_printed(&self) -> String {
+        // The fault stays with the device.
+        let _ = self.context.synchronize();
+        emulated::take_printed(self)
+    }
+}
+
+impl Module {
+    /// The symbols of the kernels that the emulator cannot run, each with the first reason.
+    ///
+    /// # Errors
+    ///
+    /// An emulated device could not load the module at all.
+    pub fn unsupported_kernels(&self) -> Result<Vec<(String, Unsupported)>> {
+        let emulator = ptx_emulator::Emulator::new(Settings::default());
+        let module = emulator
+            .load(self.image().as_bytes())
+            .map_err(emulated::error)?;
+        let unsupported = module
+            .kernels()
+            .filter_map(|kernel| Some((kernel.name().to_owned(), kernel.unsupported()?.clone())));
+        Ok(unsupported.collect())
+    }
+}

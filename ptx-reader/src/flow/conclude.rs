@@ -3,12 +3,18 @@
 use super::facts::{Facts, Rank, types, uses};
 use crate::{Evidence, Param, ParamType, Pointer, Storage};
 
-/// The rank that a parameter has by what is known of it so far.
-pub(super) fn rank(param: &Param) -> Rank {
-    match param.ty {
-        ParamType::Pointer(_) => Rank::Address,
-        ParamType::Scalar(..) | ParamType::Integer | ParamType::Bits => Rank::Number,
-        _ => Rank::Unknown,
+/// What a parameter's type says so far about its value.
+pub(super) fn known(param: &Param) -> Facts {
+    let (rank, types) = match param.ty {
+        ParamType::Pointer(_) => (Rank::Address, 0),
+        ParamType::Scalar(scalar, _) => (Rank::Number, types::of(scalar)),
+        ParamType::Integer | ParamType::Bits => (Rank::Number, 0),
+        _ => (Rank::Unknown, 0),
+    };
+    Facts {
+        rank,
+        types,
+        ..Facts::NONE
     }
 }
 

@@ -21,6 +21,11 @@ impl Facts {
         half_types: 0,
         uses: 0,
     };
+
+    pub(super) const UNKNOWN: Self = Self {
+        rank: Rank::Unknown,
+        ..Self::NONE
+    };
 }
 
 /// How much a value may be a pointer. Where values meet, the later variant wins.
@@ -64,6 +69,16 @@ pub(super) mod types {
     /// Logic and shifts, which compilers apply to floats too.
     pub(crate) const BITS: u8 = 1 << 5;
     pub(crate) const FLOATS: u8 = F16 | BF16 | F32 | F64;
+
+    pub(crate) fn of(scalar: Scalar) -> u8 {
+        match scalar {
+            Scalar::F16 => F16,
+            Scalar::Bf16 => BF16,
+            Scalar::F32 => F32,
+            Scalar::F64 => F64,
+            _ => INTEGER,
+        }
+    }
 
     /// The float type, if the set is exactly one.
     pub(crate) fn only_float(types: u8) -> Option<Scalar> {

@@ -1,8 +1,9 @@
 //! The steps of each class of instruction.
 
+use super::element::computed_in_place;
 use super::facts::{Rank, types, uses};
 use super::lower::Lowering;
-use super::opcode::{Class, Memory, Opcode, Wide, element};
+use super::opcode::{Class, Memory, Opcode, Wide};
 use super::operand::{Operand, Shape};
 use super::scope::Role;
 use super::step::{Access, NOTHING, Op, Value};
@@ -98,6 +99,10 @@ impl Lowering<'_, '_, '_> {
             self.escape(&source);
             let packed = self.pack(&source);
             self.assign(result.value, Op::Move, packed, NOTHING);
+        } else if let Role::Param(8) = source.role {
+            // To choose between parameters, LLVM chooses between their addresses and then loads.
+            self.escape(&source);
+            self.assign(result.value, Op::Move, source.value, NOTHING);
         } else {
             let source = self.value_of(&source);
             self.assign(result.value, Op::Move, source, NOTHING);
@@ -164,7 +169,10 @@ impl Lowering<'_, '_, '_> {
                     lowering.assign(result, Op::Load(access), address, NOTHING);
                 });
             }
-            Memory::Param if is_whole_param(&address, results, access) => {
+            Memory::Param
+                if is_whole_param(&address, results, access)
+                    || is_chosen_param(&address, results, access) =>
+            {
                 self.assign(results.value, Op::Move, address.value, NOTHING);
             }
             Memory::Param | Memory::Other => {
@@ -203,7 +211,7 @@ impl Lowering<'_, '_, '_> {
             let value = self.source();
             self.emit(Op::Store(access), NOTHING, address, value);
         } else {
-            self.mark(address, uses::STORED_THROUGH | element(access.ty));
+            self.mark(address, uses::STORED_THROUGH | computed_in_place(access.ty));
         }
     }
 
@@ -260,4 +268,9 @@ impl Lowering<'_, '_, '_> {
 fn is_whole_param(address: &Operand, registers: &Operand, access: Access) -> bool {
     // A non-zero offset would be out of bounds.
     matches!(address.role, Role::Param(size) if size == access.size) && registers.is_single()
+}
+
+/// Whether a load is of a 64-bit parameter whose address was moved to a register.
+fn is_chosen_param(address: &Operand, registers: &Operand, access: Access) -> bool {
+    matches!(address.role, Role::Register) && access.size == 8 && registers.is_single()
 }

@@ -7,6 +7,7 @@
 
 mod call;
 mod conclude;
+mod element;
 mod facts;
 mod instruction;
 mod lower;
@@ -20,7 +21,7 @@ mod step;
 
 use std::collections::HashMap;
 
-use self::facts::{Facts, Rank};
+use self::facts::Facts;
 use self::lower::{Context, Lowered};
 use self::scope::Scopes;
 use self::solve::solve;
@@ -81,12 +82,16 @@ impl<'m, 'a> Analysis<'m, 'a> {
         };
         // Proving one operand of a sum to be a pointer or a count settles the other, so go twice.
         for _ in 0..2 {
-            let ranks: Vec<_> = kernel.params.iter().map(conclude::rank).collect();
-            let solution = solve(&program, &ranks);
+            let known: Vec<_> = kernel.params.iter().map(conclude::known).collect();
+            let solution = solve(&program, &known);
             for (param, facts) in kernel.params.iter_mut().zip(solution.summary.params) {
                 conclude::refine(param, facts);
             }
-            if !solution.met_ambiguous_sum || kernel.params.iter().map(conclude::rank).eq(ranks) {
+            let ranks = kernel
+                .params
+                .iter()
+                .map(|param| conclude::known(param).rank);
+            if !solution.met_ambiguous_sum || ranks.eq(known.iter().map(|facts| facts.rank)) {
                 break;
             }
         }
@@ -111,8 +116,8 @@ impl<'m, 'a> Analysis<'m, 'a> {
             self.context.callees.insert(name, Callee::Unknown);
             match self.lower(function)? {
                 Lowered::Program(program) => {
-                    let ranks = vec![Rank::Unknown; function.params.len()];
-                    let summary = solve(&program, &ranks).summary;
+                    let unknown = vec![Facts::UNKNOWN; function.params.len()];
+                    let summary = solve(&program, &unknown).summary;
                     self.context
                         .callees
                         .insert(name, Callee::Summarised(summary));

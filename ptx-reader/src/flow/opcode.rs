@@ -1,5 +1,6 @@
 //! Sorts opcodes by what they can do with a pointer or a float. Any that is not listed is `Unknown`.
 
+use super::element::computed_in_place;
 use super::facts::types::{BF16, BITS, F16, F32, F64, FLOATS, INTEGER};
 use super::facts::uses;
 use super::step::Access;
@@ -103,6 +104,14 @@ impl Opcode {
         if types.len() > 1 && !matches!(name, "cvt" | "set") {
             opcode.takes.ty = 0;
         }
+        // Programs copy anything as `float4`.
+        if matches!(name, "ld" | "ldu" | "st")
+            && modifiers
+                .iter()
+                .any(|word| matches!(*word, "v2" | "v4" | "v8"))
+        {
+            opcode.takes.ty = BITS;
+        }
         opcode
     }
 }
@@ -135,7 +144,7 @@ fn class(name: &str, modifiers: &[&str], first: Access, last: Access) -> Class {
             } else {
                 uses::ADDRESS
             };
-            Class::Transfer([access | element(last.ty), 0])
+            Class::Transfer([access | computed_in_place(last.ty), 0])
         }
         ("bra", _) => Class::Branch,
         ("brx", _) => Class::IndexedBranch,
@@ -147,9 +156,10 @@ fn class(name: &str, modifiers: &[&str], first: Access, last: Access) -> Class {
         // Two halves make a pointer again.
         ("cvt", _) if is_wide => Class::Consume(uses::ESCAPES),
         ("setp" | "set", _) if is_wide && !has(&["eq", "ne"]) => Class::Wide(Wide::Order),
-        ("cvt" | "setp" | "set" | "isspacep" | "popc" | "clz" | "bfind" | "mma", _) => {
-            Class::Compute
-        }
+        (
+            "cvt" | "setp" | "set" | "isspacep" | "popc" | "clz" | "bfind" | "mma" | "tex" | "tld4",
+            _,
+        ) => Class::Compute,
         ("mad", _) if has(&["wide"]) && last.size == 4 => Class::Wide(Wide::MultiplyAdd),
         _ => match arithmetic(name, has(&["hi"])) {
             Some(operation) if is_wide => Class::Wide(operation),
@@ -198,14 +208,6 @@ fn copy(modifiers: &[&str]) -> Class {
         (Some("shared"), Some("global")) => Class::Transfer([0, uses::ADDRESS]),
         (Some("global"), Some("shared")) => Class::Transfer([uses::STORED_THROUGH, 0]),
         _ => Class::Unknown,
-    }
-}
-
-/// The use of a pointer whose elements are computed with as this type.
-pub(super) fn element(ty: u8) -> u16 {
-    match ty & FLOATS {
-        0 => uses::OTHER_ELEMENT,
-        float => float.into(),
     }
 }
 

@@ -4,8 +4,9 @@
 //! A value's facts only grow, a bounded number of times, so the cost is linear.
 
 use super::Summary;
+use super::element::element;
 use super::facts::{Facts, Rank, types, uses};
-use super::step::{Access, NOTHING, Op, Program, Step, Value};
+use super::step::{NOTHING, Op, Program, Step, Value};
 
 pub(super) struct Solution {
     pub(super) summary: Summary,
@@ -13,8 +14,8 @@ pub(super) struct Solution {
     pub(super) met_ambiguous_sum: bool,
 }
 
-/// Solves a program whose parameters have these ranks.
-pub(super) fn solve(program: &Program, params: &[Rank]) -> Solution {
+/// Solves a program whose parameters start with these facts.
+pub(super) fn solve(program: &Program, params: &[Facts]) -> Solution {
     let (steps, values) = (&program.steps[..], program.values as usize);
     let mut solver = Solver {
         steps,
@@ -22,11 +23,10 @@ pub(super) fn solve(program: &Program, params: &[Rank]) -> Solution {
         last_mention: vec![0; values].into_boxed_slice(),
         earlier_mention: vec![0; steps.len() * 3 + 1].into_boxed_slice(),
         changed: Vec::new(),
+        computed: 0,
         met_ambiguous_sum: false,
     };
-    for (param, &rank) in (1..).zip(params) {
-        solver.facts[param].rank = rank;
-    }
+    solver.facts[1..=params.len()].copy_from_slice(params);
 
     let mut index = 0;
     while index < steps.len() {
@@ -66,6 +66,8 @@ struct Solver<'p> {
     last_mention: Box<[u32]>,
     earlier_mention: Box<[u32]>,
     changed: Vec<Value>,
+    /// The types of all the arithmetic in the body.
+    computed: u8,
     met_ambiguous_sum: bool,
 }
 
@@ -101,7 +103,10 @@ impl Solver<'_> {
             self.facts[step.right as usize],
         );
         let (rank, yields, takes) = match step.op {
-            Op::Compute { yields, takes } => (Rank::Number, yields, takes),
+            Op::Compute { yields, takes } => {
+                self.computed |= yields | takes;
+                (Rank::Number, yields, takes)
+            }
             Op::Define(rank) => (rank, 0, 0),
             Op::Load(access) => (access.rank(), 0, 0),
             Op::Move => return self.describe_move(step, left, right),
@@ -178,11 +183,11 @@ impl Solver<'_> {
                 self.used(step.right, uses);
             }
             Op::Load(access) => {
-                let element = element(access, self.facts[step.result as usize]);
+                let element = element(access, self.facts[step.result as usize], self.computed);
                 self.used(step.left, uses::ADDRESS | element);
             }
             Op::Store(access) => {
-                let element = element(access, self.facts[step.right as usize]);
+                let element = element(access, self.facts[step.right as usize], self.computed);
                 self.used(step.left, uses::STORED_THROUGH | element);
                 self.used(step.right, uses::ESCAPES);
             }
@@ -247,31 +252,5 @@ impl Solver<'_> {
 
     fn rank(&self, value: Value) -> Rank {
         self.facts[value as usize].rank
-    }
-}
-
-/// What loading or storing a value shows about the pointer's element.
-///
-/// The opcode's type alone shows nothing: compilers copy floats as integers, and programs copy
-/// anything as `float4`.
-fn element(access: Access, value: Facts) -> u16 {
-    let types = match value {
-        Facts {
-            rank: Rank::Constant,
-            ..
-        } => 0,
-        Facts { types: 0, .. } => value.half_types,
-        _ => value.types,
-    };
-    let floats = types & types::FLOATS;
-    match types::only_float(floats) {
-        _ if floats & access.ty != 0 => access.ty.into(),
-        None if types == 0 || access.ty & types::FLOATS != 0 => 0,
-        None => uses::OTHER_ELEMENT,
-        // Also used as an integer, or only a part of what was loaded.
-        Some(float) if types != floats || float.size() > access.size.into() => 0,
-        // Halves have no access of their own.
-        Some(float) if access.ty == types::INTEGER && float.size() > 2 => 0,
-        Some(_) => floats.into(),
     }
 }

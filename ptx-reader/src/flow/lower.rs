@@ -47,6 +47,7 @@ impl<'m, 'a> Context<'m, 'a> {
         let lowering = Lowering {
             context: self,
             statements: body.statements(),
+            size: body.size(),
             program: Program {
                 steps: Vec::new(),
                 values: routine.params.len() as Value + 1,
@@ -78,6 +79,8 @@ impl<'m, 'a> Context<'m, 'a> {
 pub(super) struct Lowering<'c, 'm, 'a> {
     pub(super) context: &'c mut Context<'m, 'a>,
     pub(super) statements: Statements<'a>,
+    /// The body's length in bytes.
+    size: usize,
     pub(super) program: Program,
     /// Up to `member_count`, the names after the first in this instruction's operands.
     pub(super) members: Vec<Value>,
@@ -150,19 +153,24 @@ impl<'a> Lowering<'_, '_, 'a> {
 
     fn declare(&mut self, declaration: &Declaration<'a>) -> Value {
         let (name, scopes) = (declaration.name, &mut self.context.scopes);
-        if declaration.range.is_some() {
-            self.is_beyond_us |= scopes.declare_stem(name) || declaration.space != Space::Register;
+        let is_register = matches!(declaration.space, Space::Register);
+        // The parts of a vector register go by names of their own.
+        self.is_beyond_us |= is_register && !declaration.is_scalar();
+        if let Some(count) = declaration.range {
+            // A body cannot mention more registers than it has bytes.
+            let is_modest = self.program.values as usize + count as usize <= self.size;
+            if is_modest && scopes.declare_range(name, self.program.values, count) {
+                self.program.values += count;
+            } else {
+                // Its registers are then known by name, which does not tell them from outer ones.
+                self.is_beyond_us |= scopes.is_nested();
+            }
+            self.is_beyond_us |= !is_register;
             return NOTHING;
         }
+        self.is_beyond_us |= scopes.in_range(name.as_bytes(), 0, name.len()) != NOTHING;
         let role = match declaration.space {
-            Space::Register => {
-                if name.ends_with(|last: char| last.is_ascii_digit()) {
-                    scopes.declare_stem(name.trim_end_matches(|last: char| last.is_ascii_digit()));
-                }
-                // The parts of a vector register go by names of their own.
-                self.is_beyond_us |= !declaration.is_scalar();
-                Role::Register
-            }
+            Space::Register => Role::Register,
             Space::Param if declaration.is_scalar() => Role::Param(declaration.ty.size() as u8),
             Space::Param => Role::Param(0),
             _ => Role::Variable,
@@ -178,6 +186,13 @@ impl<'a> Lowering<'_, '_, 'a> {
 
     /// What the name `text[start..end]` stands for here.
     pub(super) fn resolve(&mut self, text: &'a [u8], start: usize, end: usize) -> Binding {
+        let value = self.context.scopes.in_range(text, start, end);
+        if value != NOTHING {
+            return Binding {
+                value,
+                role: Role::Register,
+            };
+        }
         let binding = (self.context.scopes).resolve(text, start, end, self.program.values);
         if binding.value == self.program.values {
             self.introduce(binding);

@@ -61,7 +61,7 @@ pub(crate) struct Lexeme {
 pub(crate) struct Lexer<'a> {
     pub(crate) source: &'a [u8],
     pub(crate) current: Lexeme,
-    limit: usize,
+    pub(super) limit: usize,
 }
 
 const fn byte_set(members: &[u8], alphanumeric: bool) -> [bool; 256] {

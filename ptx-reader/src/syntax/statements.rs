@@ -11,6 +11,11 @@ use crate::Error;
 pub struct Body<'a>(pub(super) Lexer<'a>);
 
 impl<'a> Body<'a> {
+    /// Its length in bytes.
+    pub(crate) fn size(&self) -> usize {
+        self.0.limit - self.0.current.start
+    }
+
     /// A cursor before the first statement.
     pub fn statements(&self) -> Statements<'a> {
         Statements {

@@ -68,7 +68,7 @@ pub struct Param {
     pub name: String,
     /// Its size in bytes.
     pub size: u32,
-    /// Its alignment in bytes.
+    /// Its alignment in bytes. For a cubin, it is inferred from the size and offset.
     pub align: u32,
     /// Its place among the parameters. Past an alignment of 16 the GPU decides, and this is `None`.
     pub offset: Option<u32>,
@@ -119,9 +119,9 @@ pub struct Function {
     pub symbol: String,
     /// Who else can call it. [`Linkage::Extern`] means that another module must define it.
     pub linkage: Linkage,
-    /// Its return values.
+    /// Its return values. A cubin does not record them.
     pub returns: Vec<Param>,
-    /// Its parameters, in order.
+    /// Its parameters, in order. A cubin does not record them.
     pub params: Vec<Param>,
 }
 

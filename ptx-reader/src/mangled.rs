@@ -103,7 +103,10 @@ fn split_signature(text: &str) -> Demangled {
 /// The type of a parameter that C++ spells this way, or `None` if it cannot be spelled so.
 fn refine(param: &Param, spelling: &str) -> Option<ParamType> {
     let (ty, _) = unqualified(spelling);
-    if let Some(pointee) = ty.strip_suffix(['*', '&']) {
+    // `int S::*` is an offset.
+    if let Some(pointee) = ty.strip_suffix(['*', '&'])
+        && !pointee.ends_with("::")
+    {
         let (element, is_const) = unqualified(pointee.trim_end_matches('&'));
         return pointer(param, is_const, scalar(element, 8));
     }

@@ -2,7 +2,7 @@
 
 use std::io::{Result, Write};
 
-use ptx_reader::{Interface, Kernel, LaunchBounds, Linkage, RustNames, Variable};
+use ptx_reader::{Interface, Kernel, LaunchBounds, Linkage, Param, RustNames, Variable};
 
 use super::lowercase;
 
@@ -65,9 +65,17 @@ fn kernel(out: &mut impl Write, kernel: &Kernel, rust_name: Option<String>) -> R
         return writeln!(out, "fn {name}()");
     }
     writeln!(out, "fn {name}(")?;
-    for (param, name) in kernel.params.iter().zip(RustNames::of_params(kernel)) {
-        let declaration = format!("{name}: {},", param.rust_type());
-        writeln!(out, "    {declaration:<24} // {}", param.provenance())?;
+    let declare = |(name, param): (String, &Param)| format!("{name}: {},", param.rust_type());
+    let names = RustNames::of_params(kernel).into_iter();
+    let declarations: Vec<_> = names.zip(&kernel.params).map(declare).collect();
+    let width = declarations
+        .iter()
+        .map(String::len)
+        .max()
+        .unwrap_or(0)
+        .min(48);
+    for (declaration, param) in declarations.iter().zip(&kernel.params) {
+        writeln!(out, "    {declaration:width$}  // {}", param.provenance())?;
     }
     writeln!(out, ")")
 }

@@ -76,8 +76,10 @@ fn check_routine(routine: &Routine<'_>) -> Result<(), Fault> {
             return Err(param_fault(param, "is declared twice"));
         }
     }
-    if layout::end_of(&routine.params).max(layout::end_of(&routine.returns)) > u32::MAX.into() {
-        return Err(fault(routine, "has over 4 GiB of parameters"));
+    for param in routine.params.iter().chain(&routine.returns) {
+        if param.size() > Some(u32::MAX.into()) {
+            return Err(param_fault(param, "is 4 GiB or larger"));
+        }
     }
     Ok(())
 }
@@ -118,7 +120,7 @@ fn check_type(declaration: &Declaration<'_>) -> Result<(), Fault> {
     match declaration.ty {
         Type::Unknown(name) => Err((
             declaration.type_offset,
-            format!("`{name:.80}` is not a type that can be declared"),
+            format!("`{name:.80}` is no type or attribute that can be declared here"),
         )),
         _ => Ok(()),
     }

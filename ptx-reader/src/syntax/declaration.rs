@@ -176,8 +176,8 @@ impl<'a> Lexer<'a> {
                 _ => break,
             }
         }
-        let type_name = self.take(TokenKind::Directive, "a type such as `.u32`")?;
-        let ty = Type::named(self.text(type_name));
+        let mut type_name = self.take(TokenKind::Directive, "a type such as `.u32`")?;
+        let mut ty = Type::named(self.text(type_name));
         let mut points_into = None;
         if self.eat_directive(".ptr") {
             points_into = self
@@ -188,6 +188,15 @@ impl<'a> Lexer<'a> {
         // After the type, an alignment describes the pointee and does not move the parameter.
         if self.directive() == ".align" {
             self.alignment()?;
+        }
+        // An attribute that is new to us may change how the value is passed.
+        while self.current.kind == TokenKind::Directive {
+            type_name = self.current;
+            ty = Type::Unknown(self.text(type_name));
+            self.advance();
+            if self.current.kind == TokenKind::Number {
+                self.advance();
+            }
         }
         Ok(Declaration {
             name: "",

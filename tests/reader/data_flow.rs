@@ -1,0 +1,258 @@
+//! Bodies that are built to draw a false claim, beside ones that must yield a true one.
+
+use ptx_reader::{Param, ParamType};
+
+use crate::read;
+
+fn describe(param: &Param) -> String {
+    match &param.ty {
+        ParamType::Pointer(pointer) => {
+            let access = match pointer.written {
+                Some(true) => "writes",
+                Some(false) => "reads",
+                None => "points",
+            };
+            let element = pointer.element.map(|(scalar, _)| format!(" {scalar}"));
+            format!("{access}{}", element.unwrap_or_default())
+        }
+        ParamType::Scalar(scalar, _) => scalar.to_string(),
+        other => format!("{other:?}").to_lowercase(),
+    }
+}
+
+/// What is known of the two parameters of a kernel that has them in `%a` and `%b`.
+fn with_functions(functions: &str, body: &str) -> [String; 2] {
+    let interface = read(&format!(
+        "{functions}
+        .entry k(.param .u64 a, .param .u64 b) {{
+            .reg .b64 %a, %b, %rd<9>; .reg .b32 %r<9>; .reg .b16 %rs<9>; .reg .pred %p;
+            ld.param.u64 %a, [a];
+            ld.param.u64 %b, [b];
+            {body}
+        }}"
+    ));
+    [0, 1].map(|index| describe(&interface.kernels[0].params[index]))
+}
+
+fn two(body: &str) -> [String; 2] {
+    with_functions("", body)
+}
+
+const LOAD_BOTH: &str = "ld.u8 %rs0, [%a]; ld.u8 %rs0, [%b];";
+
+fn after_loading_both(body: &str) -> [String; 2] {
+    two(&format!("{LOAD_BOTH} {body}"))
+}
+
+#[test]
+fn a_reused_register_lends_no_store() {
+    let straight = "mov.b64 %rd1, %a; ld.u8 %rs1, [%rd1]; mov.b64 %rd1, %b; st.u8 [%rd1], 1;";
+    assert_eq!(two(straight), ["reads", "writes"]);
+    let across_blocks = "mov.b64 %rd1, %a; @%p bra ONE; ONE: st.u8 [%rd1], 1;
+        @%p bra TWO; mov.b64 %rd1, %b; TWO: ld.u8 %rs1, [%rd1];";
+    assert_eq!(two(across_blocks), ["writes", "reads"]);
+    let laid_out_backwards = "bra START; STORE: st.u8 [%rd1], 1; ret;
+        START: mov.b64 %rd1, %a; ld.u8 %rs1, [%rd1]; mov.b64 %rd1, %b; bra STORE;";
+    assert_eq!(two(laid_out_backwards), ["reads", "writes"]);
+}
+
+#[test]
+fn every_assignment_that_reaches_a_store_counts() {
+    for body in [
+        "mov.b64 %rd1, %a; @%p mov.b64 %rd1, %b; st.u8 [%rd1], 1;",
+        "mov.b64 %rd1, %a; LOOP: st.u8 [%rd1], 1; mov.b64 %rd1, %b; @%p bra LOOP;",
+        "selp.b64 %rd1, %a, %b, %p; st.u8 [%rd1], 1;",
+        "mov.b64 %rd1, %a; T: .branchtargets X, Y; brx.idx %r1, T;
+         X: mov.b64 %rd1, %b; Y: st.u8 [%rd1], 1;",
+        "mov.b64 %rd1, a; mov.b64 %rd2, b; selp.b64 %rd3, %rd1, %rd2, %p;
+         ld.param.b64 %rd4, [%rd3]; st.u8 [%rd4], 1;",
+    ] {
+        assert_eq!(two(body), ["writes", "writes"], "{body}");
+    }
+}
+
+#[test]
+fn an_inner_scope_hides_a_register_only_while_it_is_open() {
+    let named = "{ .reg .b64 %a; mov.b64 %a, %b; ld.u8 %rs1, [%a]; } st.u8 [%a], 1;";
+    assert_eq!(two(named), ["writes", "reads"]);
+    let ranged = "mov.b64 %rd1, %a; mov.b64 %rd5, %b;
+        { .reg .b64 %rd<2>; mov.b64 %rd1, %rd5; ld.u8 %rs1, [%rd1]; } st.u8 [%rd1], 1;";
+    assert_eq!(two(ranged), ["writes", "reads"]);
+}
+
+#[test]
+fn an_escaped_pointer_is_not_called_read_only() {
+    for body in [
+        "st.u64 [%rd1], %a;",
+        "st.local.v2.u64 [%rd1], {%rd2, %a};",
+        "atom.exch.b64 %rd2, [%rd1], %a;",
+        "atom.cas.b64 %rd2, [%rd1], 0, %a;",
+        "atom.add.u64 %rd2, [%rd1], %a;",
+        "novel.op [%a], 1;",
+        "novel.op %rd1, %a;",
+        "mov.b64 {%r1, %r2}, %a;",
+        "cvt.u32.u64 %r1, %a;",
+        "ld.param.u32 %r1, [a+4];",
+        "mov.b64 %rd1, a;",
+        "shr.u64 %rd1, %a, 4; shl.b64 %rd2, %rd1, 4; st.u8 [%rd2], 1;",
+        "xor.b64 %rd1, %a, %rd2; st.u8 [%rd1], 1;",
+        "{ .param .b64 p; st.param.b64 [p], %a; call elsewhere, (p); }",
+        "{ .param .b8 p[16]; st.param.b64 [p+8], %a; call elsewhere, (p); }",
+    ] {
+        assert_eq!(after_loading_both(body), ["points", "reads"], "{body}");
+    }
+}
+
+#[test]
+fn testing_a_pointer_is_no_escape() {
+    let body = "setp.eq.u64 %p, %a, 0; and.b64 %rd1, %b, 15; st.u64 [%rd2], %rd1;";
+    assert_eq!(after_loading_both(body), ["reads", "reads"]);
+}
+
+#[test]
+fn a_sum_has_a_base_only_where_one_is_proved() {
+    let store = "add.s64 %rd1, %a, %b; st.u8 [%rd1], 1;";
+    assert_eq!(two(store), ["undecided", "undecided"]);
+    assert_eq!(
+        two(&format!("ld.u8 %rs1, [%b]; {store}")),
+        ["integer", "writes"]
+    );
+    assert_eq!(
+        two(&format!("cvt.rn.f32.u64 %r1, %b; {store}")),
+        ["writes", "integer"]
+    );
+    assert_eq!(
+        two(&format!("shl.b64 %a, %a, 2; {store}")),
+        ["integer", "writes"]
+    );
+    assert_eq!(
+        two(&format!("cvta.to.global.u64 %a, %a; {store}")),
+        ["writes", "integer"]
+    );
+    let table = ".global .b8 table[8];";
+    let indexed = "mov.u64 %rd1, table; add.s64 %rd2, %rd1, %a; st.global.u8 [%rd2], 1;";
+    assert_eq!(with_functions(table, indexed), ["integer", "undecided"]);
+}
+
+#[test]
+fn a_store_at_a_distance_from_one_pointer_is_not_credited_to_it() {
+    let body = "sub.s64 %rd1, %b, %a; add.s64 %rd2, %a, %rd1; st.u8 [%rd2], 1;";
+    assert_eq!(after_loading_both(body), ["points", "points"]);
+}
+
+#[test]
+fn only_an_integer_is_an_index_or_a_bound() {
+    let bound = "cvt.u64.u32 %rd1, %r1; setp.lt.u64 %p, %rd1, %a; setp.lt.u64 %p, %b, 4096;";
+    assert_eq!(two(bound), ["integer", "undecided"]);
+    assert_eq!(two("setp.lt.u64 %p, %a, %b;"), ["undecided", "undecided"]);
+    let misalignment = "shl.b64 %rd1, %a, 2; and.b64 %rd2, %rd1, 12;
+        add.s64 %rd3, %b, %rd2; ld.u8 %rs1, [%rd3];";
+    assert_eq!(two(misalignment), ["undecided", "reads"]);
+}
+
+/// `callee(argument)`, with its result in `%rd1`.
+fn call(callee: &str, argument: &str) -> String {
+    format!(
+        "{{ .param .b64 p; .param .b64 r; st.param.b64 [p], {argument};
+            call (r), {callee}, (p); ld.param.b64 %rd1, [r]; }}"
+    )
+}
+
+fn function(name: &str, body: &str) -> String {
+    format!(
+        ".func (.param .b64 out) {name}(.param .b64 in) {{
+            .reg .b64 %rd<4>; .reg .pred %p;
+            ld.param.b64 %rd1, [in]; {body} st.param.b64 [out], %rd1; ret;
+        }}"
+    )
+}
+
+#[test]
+fn calls_of_one_function_do_not_mix() {
+    let next = function("next", "add.s64 %rd1, %rd1, 4;");
+    let (first, second) = (call("next", "%a"), call("next", "%b"));
+    let body = format!("{first} ld.u8 %rs1, [%rd1]; {second} st.u8 [%rd1], 1;");
+    assert_eq!(with_functions(&next, &body), ["reads", "writes"]);
+}
+
+#[test]
+fn a_store_is_found_through_aliases_and_any_depth_of_calls() {
+    let depth = 20_000;
+    let mut functions: String = (0..depth)
+        .map(|level| {
+            function(
+                &format!("f{level}"),
+                &call(&format!("f{}", level + 1), "%rd1"),
+            )
+        })
+        .collect();
+    functions += &function("last", "st.u8 [%rd1], 1;");
+    functions += &format!(".alias f{depth}, last;");
+    assert_eq!(
+        with_functions(&functions, &call("f0", "%a")),
+        ["writes", "undecided"]
+    );
+}
+
+#[test]
+fn recursion_proves_nothing_more() {
+    let (ping, pong) = (call("ping", "%rd1"), call("pong", "%rd1"));
+    let functions = function("ping", &pong) + &function("pong", &ping);
+    let body = format!("{LOAD_BOTH} {}", call("ping", "%a"));
+    assert_eq!(with_functions(&functions, &body), ["points", "reads"]);
+}
+
+#[test]
+fn untyped_accesses_take_their_type_from_the_arithmetic() {
+    let body = "ld.b16 %rs1, [%a]; cvt.f64.bf16 %rd1, %rs1; st.b64 [%b], %rd1;";
+    assert_eq!(two(body), ["reads bf16", "writes f64"]);
+    let pairs = "ld.b32 %r1, [%a]; mov.b32 {%rs1, %rs2}, %r1; cvt.f32.f16 %r2, %rs1;
+        mov.b64 %rd1, {%r2, %r2}; st.b64 [%b], %rd1;";
+    assert_eq!(two(pairs), ["reads f16", "writes f32"]);
+}
+
+#[test]
+fn copies_and_integers_prove_no_element() {
+    for body in [
+        "ld.b32 %r1, [%a]; st.b32 [%b], %r1;",
+        "ld.v2.f32 {%r1, %r2}, [%a]; st.v2.f32 [%b], {%r1, %r2};",
+        "ld.f32 %r1, [%a]; st.f32 [%b], %r1; add.f16 %rs1, %rs1, %rs1;",
+        "ld.u32 %r1, [%a]; add.f32 %r2, %r1, %r1; st.u32 [%b], %r2;",
+        // One zero that is added as a float and stored as an integer.
+        "mov.b32 %r1, 0; add.f32 %r2, %r1, %r1; ld.b32 %r3, [%a];
+         selp.b32 %r4, %r3, %r1, %p; st.b32 [%b], %r4; st.b32 [%b+4], %r1;",
+        // The upper half of a double, compared as a float.
+        "ld.b64 %rd1, [%a]; mov.b64 {%r1, %r2}, %rd1; abs.f32 %r3, %r2; st.b64 [%b], %rd1;",
+    ] {
+        assert_eq!(two(body), ["reads", "writes"], "{body}");
+    }
+}
+
+#[test]
+fn two_kinds_of_arithmetic_leave_the_element_open() {
+    let body = "red.add.f32 [%a], %r1; red.add.u32 [%a+4], 1;
+        red.add.f32 [%b], %r1; red.add.f64 [%b+8], %rd1;";
+    assert_eq!(two(body), ["writes", "writes"]);
+}
+
+#[test]
+fn asynchronous_copies_go_in_the_direction_of_their_opcode() {
+    let body = "cp.async.bulk.global.shared::cta.bulk_group [%a], [%r1], 64;
+        cp.async.ca.shared.global [%r1], [%b], 16;";
+    assert_eq!(two(body), ["writes", "reads"]);
+}
+
+#[test]
+fn untyped_scalars_take_their_type_from_the_arithmetic() {
+    let interface = read(
+        ".entry k(.param .b32 x, .param .b32 n, .param .b32 mask, .param .b64 d) {
+            .reg .b32 %r<5>; .reg .b64 %rd;
+            ld.param.b32 %r1, [x]; sqrt.rn.f32 %r1, %r1;
+            ld.param.b32 %r2, [n]; add.s32 %r2, %r2, 1;
+            ld.param.b32 %r3, [mask]; and.b32 %r3, %r3, 1;
+            ld.param.b64 %rd, [d]; neg.f64 %rd, %rd;
+        }",
+    );
+    let found: Vec<_> = interface.kernels[0].params.iter().map(describe).collect();
+    assert_eq!(found, ["f32", "integer", "bits", "f64"]);
+}

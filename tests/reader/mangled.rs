@@ -1,0 +1,106 @@
+//! Types from mangled names. Each C++ spelling is what `c++filt` prints.
+
+use ptx_reader::{Kernel, ParamType};
+
+use crate::read;
+
+fn kernel(symbol: &str, params: &[&str]) -> Kernel {
+    let declare =
+        |(index, ty): (usize, &&str)| format!(".param {}", ty.replace('@', &format!("p{index}")));
+    let params: Vec<_> = params.iter().enumerate().map(declare).collect();
+    read(&format!(".entry {symbol}({}) {{}}", params.join(",")))
+        .kernels
+        .remove(0)
+}
+
+fn types(kernel: &Kernel) -> Vec<String> {
+    kernel
+        .params
+        .iter()
+        .map(|param| param.rust_type())
+        .collect()
+}
+
+#[test]
+fn a_template_gives_its_name_and_types() {
+    // void ops::axpy<__half, 4>(__half, __half const*, __half**, unsigned long)
+    let symbol = "_ZN3ops4axpyI6__halfLi4EEEvT_PKS2_PPS2_m";
+    let kernel = kernel(symbol, &[".align 2 .b8 @[2]", ".u64 @", ".u64 @", ".u64 @"]);
+    assert_eq!(
+        kernel.demangled.as_ref().unwrap().name,
+        "ops::axpy<__half, 4>"
+    );
+    assert_eq!(
+        types(&kernel),
+        ["f16", "*const f16", "*const c_void", "u64"]
+    );
+}
+
+#[test]
+fn const_belongs_to_the_pointee_only() {
+    // k(float const*, float const**, float* const*, float&)
+    let kernel = kernel("_Z1kPKfPS0_PKPfRf", &[".u64 @"; 4]);
+    let is_const = kernel.params.iter().map(|param| match param.ty {
+        ParamType::Pointer(pointer) => pointer.declared_const,
+        _ => None,
+    });
+    assert_eq!(
+        Vec::from_iter(is_const),
+        [true, false, true, false].map(Some)
+    );
+}
+
+#[test]
+fn a_name_that_disagrees_with_the_parameters_types_none_of_them() {
+    // k(int, float*)
+    for params in [
+        &[".u32 @", ".u32 @"][..],
+        &[".f32 @", ".u64 @"],
+        &[".u32 @", ".u64 @", ".u64 @"],
+    ] {
+        let kernel = kernel("_Z1kiPf", params);
+        assert!(kernel.demangled.is_some());
+        assert!(
+            !types(&kernel)
+                .iter()
+                .any(|ty| ty == "i32" || ty.starts_with('*'))
+        );
+    }
+}
+
+#[test]
+fn a_long_of_windows_has_four_bytes() {
+    assert_eq!(
+        types(&kernel("_Z1klm", &[".u32 @", ".u32 @"])),
+        ["i32", "u32"]
+    );
+}
+
+#[test]
+fn pointers_to_functions_and_members_are_no_device_memory() {
+    // k(float (*)(float*), int S::*, Box<float*>)
+    let kernel = kernel(
+        "_Z1kPFfPfEM1Si3BoxIS_E",
+        &[".u64 @", ".u64 @", ".align 8 .b8 @[8]"],
+    );
+    assert_eq!(types(&kernel), ["u64", "u64", "Opaque<8, 8>"]);
+}
+
+#[test]
+fn a_prefix_for_internal_linkage_is_passed_over() {
+    let kernel = kernel("__nv_static_12__4_k_cu_12ab__Z5localPd", &[".u64 @"]);
+    assert_eq!(kernel.demangled.as_ref().unwrap().name, "local");
+    assert_eq!(types(&kernel), ["*const f64"]);
+}
+
+#[test]
+fn symbols_past_the_limits_stay_mangled() {
+    let long = format!("_Z5000{}v", "k".repeat(5000));
+    let deep = format!("_Z1k{}f", "P".repeat(4000));
+    // Each parameter is `Pair<T, T>` of the one before, so the spelling doubles thirty times.
+    let digits = "0123456789ABCDEFGHIJKLMNOPQRST".chars();
+    let doubling: String = digits.map(|n| format!("S_IS{n}_S{n}_E")).collect();
+    for symbol in [long, deep, format!("_Z1k4PairIiiE{doubling}")] {
+        assert_eq!(kernel(&symbol, &[]).demangled, None);
+    }
+}

@@ -1,14 +1,15 @@
 //! Modules that are read at run time.
 
 use std::borrow::Cow;
-use std::sync::Arc;
+use std::collections::btree_map::{BTreeMap, Entry};
+use std::sync::{Arc, Mutex};
 
 use ptx_reader::Interface;
 
 use super::{Format, Image, Module, Source};
 use crate::device::Context;
 use crate::features::ReaderFeature;
-use crate::{Error, ErrorKind, Result, Version};
+use crate::{Error, ErrorKind, Result, Version, lock};
 
 const ALIGNMENT: usize = 16;
 
@@ -59,12 +60,20 @@ fn read(name: &str, bytes: &[u8]) -> Result<Interface> {
 }
 
 impl Module {
-    /// Its kernels and variables, with their types. An embedded module is read anew by each call.
-    pub fn interface(&self) -> Result<Cow<'_, Interface>> {
-        match &self.0 {
-            Source::Embedded(image) => read(image.name(), image.as_bytes()).map(Cow::Owned),
-            Source::Owned(owned) => Ok(Cow::Borrowed(&owned.interface)),
-        }
+    /// Its kernels and variables, with their types. An embedded module is read by the first call.
+    pub fn interface(&self) -> Result<&Interface> {
+        // By `Module::key`. Embedded modules are few and last as long as the program.
+        static EMBEDDED: Mutex<BTreeMap<usize, &Interface>> = Mutex::new(BTreeMap::new());
+        let image = match &self.0 {
+            Source::Embedded(image) => image,
+            Source::Owned(owned) => return Ok(&owned.interface),
+        };
+        Ok(match lock(&EMBEDDED).entry(self.key()) {
+            Entry::Occupied(known) => *known.get(),
+            Entry::Vacant(new) => {
+                *new.insert(Box::leak(Box::new(read(image.name(), image.as_bytes())?)))
+            }
+        })
     }
 }
 

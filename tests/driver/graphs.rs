@@ -1,0 +1,137 @@
+//! Capture and replay.
+
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+
+use ptx_runtime::{Device, ErrorKind, LaunchConfig, Module};
+
+use crate::harness::{Child, assert_error, calls_of, field, handle};
+use crate::kernels::{basic, bounds, churn};
+
+#[test]
+#[ignore = "needs the CUDA toolkit"]
+fn a_graph_keeps_its_buffers_and_modules_until_its_replays_are_done() {
+    Child::strict().run_cleanly(|| {
+        let device = Device::open(0)?;
+        let (home, replayer) = (device.stream()?, device.stream()?);
+        let (from, mut to) = (home.upload(&[1u32, 2])?, home.zeros(2)?);
+        let module = Module::from_bytes("bounds.ptx", bounds::IMAGE.as_bytes())?;
+        let kernel = module.kernel::<unsafe extern "C" fn()>("unbounded")?;
+        let graph = device.capture(|stream| {
+            stream.copy(&from, &mut to)?;
+            // SAFETY: the kernel does nothing.
+            unsafe { kernel.launch(stream, LaunchConfig::new(1, 1), ()) }
+        })?;
+        assert_eq!(home.download(&to)?, [0, 0]);
+        assert!(
+            calls_of(|| Ok(drop((from, module, kernel))))
+                .names()
+                .is_empty()
+        );
+
+        // SAFETY: nothing else uses the graph's buffers.
+        let replay = || unsafe { graph.launch(&replayer) };
+        assert_eq!(
+            calls_of(replay).fields("cuStreamWaitEvent", "stream"),
+            [handle(replayer.as_raw())]
+        );
+        assert_eq!(
+            calls_of(replay).names(),
+            ["cuCtxSetCurrent", "cuGraphLaunch"]
+        );
+        let log = calls_of(|| Ok(assert_eq!(home.download(&to)?, [1, 2])));
+        assert_eq!(
+            log.fields("cuEventRecord", "stream"),
+            [handle(replayer.as_raw())]
+        );
+
+        let log = calls_of(|| Ok(drop(graph)));
+        assert_eq!(
+            log.work(),
+            [
+                "cuGraphExecDestroy",
+                "cuMemFreeAsync",
+                "cuCtxSynchronize",
+                "cuModuleUnload"
+            ]
+        );
+        assert_eq!(
+            field(log.only("cuMemFreeAsync"), "stream"),
+            handle(replayer.as_raw())
+        );
+        Ok(())
+    });
+}
+
+#[test]
+#[ignore = "needs the CUDA toolkit"]
+fn what_a_graph_cannot_hold_is_refused_without_spoiling_the_capture() {
+    Child::strict().run_cleanly(|| {
+        let device = Device::open(0)?;
+        let outside = device.stream()?;
+        let (from, mut to) = (outside.zeros::<u32>(2)?, outside.zeros::<u32>(2)?);
+        let (event, inner) = (outside.record()?, device.capture(|_| Ok(()))?);
+        let capture = ErrorKind::Capture;
+        device.capture(|stream| {
+            assert_error(stream.zeros::<u8>(1), capture, &["cannot allocate"]);
+            assert_error(
+                stream.download(&from),
+                capture,
+                &["cannot copy to the host"],
+            );
+            assert_error(
+                stream.copy_from_host(&[1, 2], &mut to),
+                capture,
+                &["cannot copy from the host"],
+            );
+            assert_error(stream.synchronize(), capture, &["cannot wait"]);
+            assert_error(stream.is_idle(), capture, &[]);
+            assert_error(stream.record(), capture, &[]);
+            assert_error(stream.wait(&event), capture, &[]);
+            // SAFETY: the graph is empty.
+            assert_error(unsafe { inner.launch(stream) }, capture, &[]);
+            assert_error(device.synchronize(), capture, &["captures a graph"]);
+            assert_error(
+                basic::globals::factor.write(&outside, &1),
+                capture,
+                &["`factor`"],
+            );
+            churn(stream, 1, &from, &mut to)
+        })?;
+        device.synchronize()
+    });
+}
+
+#[test]
+#[ignore = "needs the CUDA toolkit"]
+fn other_work_and_drops_go_on_during_a_capture() {
+    Child::strict().run_cleanly(|| {
+        let device = Device::open(0)?;
+        let outside = device.stream()?;
+        let mut buffer = outside.zeros::<u32>(2)?;
+        device.capture(|stream| {
+            stream.fill(&mut buffer, 1)?;
+            let pinned = outside.pinned::<u32>(2)?;
+            outside.copy(&pinned, &mut buffer)?;
+            Module::from_bytes("bounds.ptx", bounds::IMAGE.as_bytes())?.load(&device)?;
+            std::thread::scope(|scope| {
+                scope
+                    .spawn(|| outside.managed::<u8>(1).map(drop))
+                    .join()
+                    .unwrap()
+            })
+        })?;
+        device.synchronize()
+    });
+}
+
+#[test]
+#[ignore = "needs the CUDA toolkit"]
+fn a_capture_ends_after_an_error_or_a_panic() {
+    Child::strict().run_cleanly(|| {
+        let device = Device::open(0)?;
+        assert!(device.capture(|stream| stream.synchronize()).is_err());
+        let panicking = || device.capture(|_| resume_unwind(Box::new(())));
+        assert!(catch_unwind(AssertUnwindSafe(panicking)).is_err());
+        device.synchronize()
+    });
+}

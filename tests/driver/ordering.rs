@@ -1,0 +1,249 @@
+//! The waits that the runtime asks for, and those that it must not. That they give the right
+//! results is tested on the emulator, in `tests/hardware`.
+
+use ptx_runtime::{Device, Result, Stream};
+
+use crate::harness::{Child, Log, calls_of, field, handle};
+use crate::kernels::churn;
+
+fn streams<const N: usize>() -> Result<[Stream; N]> {
+    let device = Device::open(0)?;
+    Ok(std::array::from_fn(|_| device.stream().unwrap()))
+}
+
+/// Asserts that `waiter` waited for exactly these streams, each through an event recorded on it.
+#[track_caller]
+fn assert_waits(log: &Log, waiter: &Stream, awaited: &[&Stream]) {
+    let (records, waits) = (log.all("cuEventRecord"), log.all("cuStreamWaitEvent"));
+    assert_eq!(
+        (records.len(), waits.len()),
+        (awaited.len(), awaited.len()),
+        "{log:?}"
+    );
+    for ((record, wait), awaited) in records.iter().zip(waits).zip(awaited) {
+        assert_eq!(field(record, "stream"), handle(awaited.as_raw()), "{log:?}");
+        assert_eq!(field(wait, "stream"), handle(waiter.as_raw()), "{log:?}");
+        assert_eq!(field(wait, "event"), field(record, "event"), "{log:?}");
+    }
+}
+
+#[track_caller]
+fn assert_warm(launch: impl FnOnce() -> Result<()>) {
+    assert_eq!(
+        calls_of(launch).names(),
+        ["cuCtxSetCurrent", "cuLaunchKernel"]
+    );
+}
+
+#[test]
+#[ignore = "needs the CUDA toolkit"]
+fn a_read_waits_for_the_writer_and_a_write_for_everyone() {
+    Child::strict().run_cleanly(|| {
+        let [a, b, c] = streams()?;
+        let mut shared = a.zeros::<u32>(4)?;
+        let (mut of_b, mut of_c) = (b.zeros(4)?, c.zeros(4)?);
+        assert_waits(&calls_of(|| churn(&b, 1, &shared, &mut of_b)), &b, &[&a]);
+        assert_waits(&calls_of(|| churn(&c, 1, &shared, &mut of_c)), &c, &[&a]);
+        assert_waits(
+            &calls_of(|| churn(&c, 1, &of_c, &mut shared)),
+            &c,
+            &[&a, &b],
+        );
+        assert_waits(&calls_of(|| a.download(&shared).map(drop)), &a, &[&c]);
+        assert_waits(&calls_of(|| c.fill(&mut shared, 0)), &c, &[&a]);
+        Ok(())
+    });
+}
+
+#[test]
+#[ignore = "needs the CUDA toolkit"]
+fn streams_that_keep_reading_one_buffer_do_not_wait_for_each_other() {
+    Child::strict().run_cleanly(|| {
+        // More than have a bit for the lock-free check.
+        let streams = streams::<70>()?;
+        let shared = streams[0].zeros::<u32>(4)?;
+        let mut outputs = streams
+            .iter()
+            .map(|stream| stream.zeros(4))
+            .collect::<Result<Vec<_>>>()?;
+        for round in 0..3 {
+            for (stream, output) in streams.iter().zip(&mut outputs) {
+                match round {
+                    0 => churn(stream, 1, &shared, output)?,
+                    _ => assert_warm(|| churn(stream, 1, &shared, output)),
+                }
+            }
+        }
+        Ok(())
+    });
+}
+
+#[test]
+#[ignore = "needs the CUDA toolkit"]
+fn the_halves_of_a_buffer_are_ordered_separately() {
+    Child::strict().run_cleanly(|| {
+        let [home, a, b] = streams()?;
+        let (input, mut output) = (home.upload(&[0u32; 4])?, home.zeros::<u32>(8)?);
+        let (mut left, mut right) = output.split_at_mut(4)?;
+        assert_waits(&calls_of(|| churn(&a, 1, &input, &mut left)), &a, &[&home]);
+        assert_waits(&calls_of(|| churn(&b, 1, &input, &mut right)), &b, &[&home]);
+        assert_warm(|| churn(&a, 1, &input, &mut left));
+        assert_warm(|| churn(&b, 1, &input, &mut right));
+        assert_waits(
+            &calls_of(|| home.download(&output.slice(5..)?).map(drop)),
+            &home,
+            &[&b],
+        );
+        assert_waits(&calls_of(|| home.fill(&mut output, 0)), &home, &[&a, &b]);
+        assert_waits(&calls_of(|| home.fill(&mut output, 0)), &home, &[]);
+        Ok(())
+    });
+}
+
+#[test]
+#[ignore = "needs the CUDA toolkit"]
+fn a_free_follows_every_use_even_by_streams_that_were_dropped() {
+    Child::strict().run_cleanly(|| {
+        let [a, b] = streams()?;
+        let (shared, mut output) = (a.zeros::<u32>(4)?, b.zeros(4)?);
+        churn(&b, 1, &shared, &mut output)?;
+        let (a_handle, b_handle) = (handle(a.as_raw()), handle(b.as_raw()));
+        assert!(calls_of(|| Ok(drop((a, b)))).names().is_empty());
+
+        let log = calls_of(|| Ok(drop(shared)));
+        assert_eq!(log.fields("cuEventRecord", "stream"), [&a_handle]);
+        assert_eq!(log.fields("cuStreamWaitEvent", "stream"), [&b_handle]);
+        assert_eq!(log.fields("cuMemFreeAsync", "stream"), [&b_handle]);
+        assert_eq!(
+            log.work()[..3],
+            ["cuEventRecord", "cuStreamWaitEvent", "cuMemFreeAsync"]
+        );
+        Ok(())
+    });
+}
+
+#[test]
+#[ignore = "needs the CUDA toolkit"]
+fn the_host_waits_before_it_frees_or_touches_memory() {
+    Child::strict()
+        .env("STRICT_DRIVER_VERSION", "11010")
+        .run_cleanly(|| {
+            let [a, b] = streams()?;
+            let (a_handle, b_handle) = (handle(a.as_raw()), handle(b.as_raw()));
+            let awaited = |log: Log| log.fields("cuStreamSynchronize", "stream").join(" ");
+            let (mut pinned, mut buffer) = (a.pinned::<u32>(4)?, a.zeros::<u32>(4)?);
+            a.copy(&buffer, &mut pinned)?;
+            b.copy(&pinned, &mut buffer)?;
+            assert_eq!(awaited(calls_of(|| pinned.as_slice().map(drop))), a_handle);
+            assert_eq!(awaited(calls_of(|| pinned.as_slice().map(drop))), "");
+            assert!(awaited(calls_of(|| pinned.as_mut_slice().map(drop))).contains(&b_handle));
+
+            a.copy(&buffer, &mut pinned)?;
+            assert_eq!(
+                calls_of(|| Ok(drop(pinned))).work(),
+                ["cuStreamSynchronize", "cuMemFreeHost"]
+            );
+            let log = calls_of(|| Ok(drop(buffer)));
+            assert_eq!(
+                log.work(),
+                ["cuStreamSynchronize", "cuStreamSynchronize", "cuMemFree_v2"]
+            );
+            assert_eq!(awaited(log), format!("{b_handle} {a_handle}"));
+            Ok(())
+        });
+}
+
+#[test]
+#[ignore = "needs the CUDA toolkit"]
+fn a_copy_of_borrowed_host_memory_ends_before_the_borrow_even_after_an_error() {
+    Child::strict()
+        .failing("cuStreamSynchronize:3:999")
+        .run(|| {
+            let [stream] = streams()?;
+            let mut buffer = stream.zeros::<u8>(2)?;
+            let log = calls_of(|| stream.copy_from_host(&[1, 2], &mut buffer));
+            assert_eq!(log.work(), ["cuMemcpyHtoDAsync_v2", "cuStreamSynchronize"]);
+            let log = calls_of(|| stream.copy_to_host(&buffer, &mut [0; 2]));
+            assert_eq!(log.work(), ["cuMemcpyDtoHAsync_v2", "cuStreamSynchronize"]);
+            let log = calls_of(|| Ok(assert!(stream.download(&buffer).is_err())));
+            assert!(
+                log.all("cuStreamSynchronize")[1].ends_with("-> 0"),
+                "{log:?}"
+            );
+            Ok(())
+        });
+}
+
+#[test]
+#[ignore = "needs the CUDA toolkit"]
+#[expect(
+    clippy::forget_non_drop,
+    reason = "that views need no drop is the point"
+)]
+fn forgetting_a_view_or_stream_loses_no_wait() {
+    let log = Child::strict().run(|| {
+        let [a, b] = streams()?;
+        let (input, mut output) = (a.upload(&[0u32; 4])?, a.zeros::<u32>(8)?);
+        let mut view = output.slice_mut(2..6)?;
+        churn(&b, 1, &input, &mut view)?;
+        std::mem::forget(view);
+        assert_waits(&calls_of(|| a.download(&output).map(drop)), &a, &[&b]);
+        std::mem::forget(b);
+        assert_eq!(
+            calls_of(|| Ok(drop(output))).all("cuStreamWaitEvent").len(),
+            1
+        );
+        Ok(())
+    });
+    log.assert_accepted();
+}
+
+#[test]
+#[ignore = "needs the CUDA toolkit"]
+fn a_pointer_from_a_stream_is_ordered_like_a_borrow() {
+    Child::strict().run_cleanly(|| {
+        let [a, b] = streams()?;
+        let mut buffer = a.zeros::<u32>(4)?;
+        assert_waits(
+            &calls_of(|| b.device_ptr_mut(&mut buffer).map(drop)),
+            &b,
+            &[&a],
+        );
+        assert_waits(&calls_of(|| a.device_ptr(&buffer).map(drop)), &a, &[&b]);
+        assert_eq!(
+            a.device_ptr(&buffer.slice(3..)?)?,
+            buffer.as_ptr().wrapping_add(3)
+        );
+        Ok(())
+    });
+}
+
+#[test]
+#[ignore = "needs the CUDA toolkit"]
+fn short_lived_readers_do_not_pile_up() {
+    Child::strict().run_cleanly(|| {
+        let [home] = streams()?;
+        let table = home.zeros::<u32>(4)?;
+        let log = calls_of(|| {
+            (0..20).try_for_each(|_| home.device().stream()?.download(&table).map(drop))
+        });
+        assert_eq!(log.all("cuStreamDestroy_v2").len(), 19);
+        Ok(())
+    });
+}
+
+#[test]
+#[ignore = "needs the CUDA toolkit"]
+fn a_copy_between_gpus_is_ordered_on_both() {
+    Child::strict().run_cleanly(|| {
+        let (here, there) = (Device::open(0)?.stream()?, Device::open(1)?.stream()?);
+        let (mut near, mut far) = (here.upload(&[0u32; 3])?, there.zeros::<u32>(3)?);
+        there.fill(&mut far, 9)?;
+        let log = calls_of(|| here.copy(&far, &mut near));
+        assert_waits(&log, &here, &[&there]);
+        assert_eq!(field(log.only("cuMemcpyPeerAsync"), "bytes"), "12");
+        assert_eq!(here.download(&near)?, [9; 3]);
+        assert_waits(&calls_of(|| Ok(drop(far))), &there, &[&here]);
+        Ok(())
+    });
+}

@@ -1,0 +1,259 @@
+//! cudarc's streams and slices as arguments.
+
+use std::sync::Arc;
+
+use cudarc::driver::{CudaContext, CudaSlice, CudaStream, PushKernelArg};
+use cudarc::nvrtc::Ptx;
+use ptx_runtime::{Device, ErrorKind, LaunchConfig, LaunchStream, Result, Status, Stream};
+
+use crate::harness::{Child, Log, assert_error, calls_of, field, handle};
+use crate::kernels::basic;
+
+/// `saxpy` on four elements.
+macro_rules! saxpy {
+    ($stream:expr, $x:expr, $y:expr) => {{
+        let (stream, x, y) = ($stream, $x, $y);
+        // SAFETY: every buffer in this file has four elements.
+        unsafe { basic::saxpy(stream, LaunchConfig::for_elements(4), 4, 2.0, x, y) }
+    }};
+}
+
+fn slices(stream: &Arc<CudaStream>) -> [CudaSlice<f32>; 2] {
+    [(); 2].map(|()| stream.alloc_zeros(4).unwrap())
+}
+
+/// The waits, records and launches, with their streams, events and arguments.
+fn ordering(log: &Log) -> Vec<&String> {
+    let kinds = ["cuStreamWaitEvent", "cuEventRecord", "cuLaunchKernel"];
+    log.0
+        .iter()
+        .filter(|line| kinds.iter().any(|kind| line.starts_with(kind)))
+        .collect()
+}
+
+/// As `ordering`, in short: `record 1, wait 0, launch 0`, with each stream's index in `streams`.
+fn outline(log: &Log, streams: &[String]) -> String {
+    let step = |line: &String| {
+        let verb = ["Wait", "Record", "Launch"]
+            .into_iter()
+            .find(|verb| line.contains(verb))
+            .unwrap();
+        let index = streams
+            .iter()
+            .position(|stream| stream == field(line, "stream"))
+            .unwrap();
+        format!("{} {index}", verb.to_lowercase())
+    };
+    ordering(log)
+        .into_iter()
+        .map(step)
+        .collect::<Vec<_>>()
+        .join(", ")
+}
+
+#[test]
+#[ignore = "needs the CUDA toolkit"]
+fn a_launch_waits_and_records_exactly_as_cudarcs_own() {
+    let log = Child::strict().run(|| {
+        let context = CudaContext::new(0).unwrap();
+        let source = std::str::from_utf8(basic::IMAGE.as_bytes())
+            .unwrap()
+            .trim_end_matches('\0');
+        let function = context
+            .load_module(Ptx::from_src(source))
+            .unwrap()
+            .load_function("saxpy")
+            .unwrap();
+        let config = cudarc::driver::LaunchConfig {
+            grid_dim: (1, 1, 1),
+            block_dim: (256, 1, 1),
+            shared_mem_bytes: 0,
+        };
+        let [x, mut y] = slices(&context.default_stream());
+        let mut compare = |stream: &Arc<CudaStream>, steps: usize| {
+            macro_rules! both_ways {
+                ($x:expr, $y:expr) => {
+                    let theirs = calls_of(|| {
+                        // SAFETY: both slices have four elements.
+                        unsafe {
+                            stream
+                                .launch_builder(&function)
+                                .arg(&4i32)
+                                .arg(&2.0f32)
+                                .arg($x)
+                                .arg($y)
+                                .launch(config)
+                        }
+                        .unwrap();
+                        Ok(())
+                    });
+                    let ours = calls_of(|| saxpy!(stream, $x, $y));
+                    assert_eq!(ordering(&ours), ordering(&theirs));
+                    assert_eq!(ordering(&ours).len(), steps);
+                };
+            }
+            both_ways!(&x, &mut y);
+            both_ways!(&x.slice(..), &mut y.slice_mut(..));
+        };
+        // With one stream cudarc orders nothing. With two, three waits and two records.
+        compare(&context.default_stream(), 1);
+        compare(&context.new_stream().unwrap(), 6);
+        Ok(())
+    });
+    log.assert_accepted();
+}
+
+#[test]
+#[ignore = "needs the CUDA toolkit"]
+fn memory_on_the_other_librarys_stream_is_spliced_into_its_own() {
+    let log = Child::strict().run(|| {
+        let context = CudaContext::new(0).unwrap();
+        let (default, ours) = (context.default_stream(), Device::open(0)?.stream()?);
+        let ([x, mut y], mut buffer) = (slices(&default), ours.zeros::<f32>(4)?);
+        let streams = [handle(ours.as_raw()), "default".to_owned()];
+        // Nothing tracks the slices yet, so only the splice orders them.
+        let log = calls_of(|| saxpy!(&ours, &x, &mut buffer));
+        assert_eq!(
+            outline(&log, &streams),
+            "record 1, wait 0, launch 0, record 0, wait 1"
+        );
+        let log = calls_of(|| saxpy!(&default, &buffer, &mut y));
+        assert_eq!(
+            outline(&log, &streams),
+            "record 0, wait 1, launch 1, record 1, wait 0"
+        );
+
+        // Now the slice's stream first waits for its two events, and last records one.
+        let second = context.new_stream().unwrap();
+        let log = calls_of(|| saxpy!(&ours, &buffer, &mut y));
+        assert_eq!(
+            outline(&log, &streams),
+            "wait 1, wait 1, record 1, wait 0, launch 0, record 0, wait 1, record 1"
+        );
+
+        let adopted = Stream::from_cudarc(&second)?;
+        let own = adopted.zeros::<f32>(4)?;
+        let log = calls_of(|| saxpy!(&adopted, &own, &mut y));
+        assert_eq!(
+            outline(&log, &[handle(adopted.as_raw())]),
+            "wait 0, wait 0, launch 0, record 0"
+        );
+        Ok(())
+    });
+    log.assert_accepted();
+}
+
+#[test]
+#[ignore = "needs the CUDA toolkit"]
+fn modules_are_kept_per_context_and_do_not_keep_one_alive() {
+    fn loads(stream: &impl LaunchStream) -> usize {
+        // SAFETY: the kernel touches only its variables.
+        calls_of(|| unsafe { basic::add_factor(stream, LaunchConfig::new(1, 1)) })
+            .all("cuModuleLoadDataEx")
+            .len()
+    }
+    let log = Child::strict().run(|| {
+        assert_eq!(loads(&CudaContext::new(0).unwrap().default_stream()), 1);
+        assert_eq!(loads(&Device::open(0)?.stream()?), 0);
+        assert_eq!(loads(&CudaContext::new(0).unwrap().per_thread_stream()), 0);
+        for _ in 0..2 {
+            let context = CudaContext::new_non_primary(0, 0).unwrap();
+            assert_eq!(
+                [
+                    loads(&context.default_stream()),
+                    loads(&context.new_stream().unwrap())
+                ],
+                [1, 0]
+            );
+            let buffer = Device::from_cudarc(&context)?.stream()?.zeros::<u8>(1)?;
+            assert!(calls_of(|| Ok(drop(context))).names().is_empty());
+            assert_eq!(
+                calls_of(|| Ok(drop(buffer))).work().last(),
+                Some(&"cuCtxDestroy_v2")
+            );
+        }
+        Ok(())
+    });
+    log.assert_accepted();
+}
+
+#[test]
+#[ignore = "needs the CUDA toolkit"]
+fn memory_of_another_context_and_slices_in_a_graph_are_refused() {
+    let log = Child::strict().run(|| {
+        let (primary, other) = (
+            CudaContext::new(0).unwrap(),
+            CudaContext::new_non_primary(0, 0).unwrap(),
+        );
+        let ours = Device::open(0)?.stream()?;
+        let ([x, mut y], mut buffer) = (slices(&primary.default_stream()), ours.zeros::<f32>(4)?);
+        let wrong = ErrorKind::WrongDevice;
+        assert_error(
+            saxpy!(&other.default_stream(), &x, &mut y),
+            wrong,
+            &["`saxpy`", "cudarc slice", "context"],
+        );
+        assert_error(
+            saxpy!(&other.default_stream(), &ours.zeros::<f32>(4)?, &mut buffer),
+            wrong,
+            &["context"],
+        );
+        assert_error(
+            saxpy!(&Device::open(1)?.stream()?, &x, &mut y),
+            wrong,
+            &["device 0", "device 1"],
+        );
+        assert_error(
+            saxpy!(&Device::emulated()?.stream()?, &x, &mut y),
+            wrong,
+            &[],
+        );
+        let graph = ours
+            .device()
+            .capture(|stream| saxpy!(stream, &x, &mut buffer));
+        assert_error(graph, ErrorKind::Capture, &["cudarc slice"]);
+        assert_error(
+            Stream::from_cudarc(&primary.per_thread_stream()),
+            ErrorKind::InvalidArgument,
+            &["per-thread"],
+        );
+        primary.bind_to_thread().unwrap();
+        Ok(())
+    });
+    assert!(log.all("cuLaunchKernel").is_empty());
+}
+
+#[test]
+#[ignore = "needs the CUDA toolkit"]
+fn a_failed_wait_or_record_is_the_launchs_error() {
+    let run = |failing: &str| {
+        Child::strict().failing(failing).run(|| {
+            let stream = CudaContext::new(0).unwrap().new_stream().unwrap();
+            let [x, mut y] = [(); 2].map(|()| {
+                // SAFETY: the strict driver runs no kernel that could read them.
+                unsafe { stream.alloc::<f32>(4) }.unwrap()
+            });
+            let result: Result<()> = saxpy!(&stream, &x, &mut y);
+            assert_eq!(
+                assert_error(result, ErrorKind::Driver, &["`saxpy`"]).status(),
+                Some(Status::UNKNOWN)
+            );
+            Ok(())
+        })
+    };
+    for nth in 1..=3 {
+        assert!(
+            run(&format!("cuStreamWaitEvent:{nth}:999"))
+                .all("cuLaunchKernel")
+                .is_empty()
+        );
+    }
+    for nth in 1..=2 {
+        assert_eq!(
+            run(&format!("cuEventRecord:{nth}:999"))
+                .all("cuLaunchKernel")
+                .len(),
+            1
+        );
+    }
+}

@@ -1,0 +1,222 @@
+//! What the emulator cannot stand in for.
+
+use std::process::Command;
+
+use cudarc::driver::CudaContext;
+use ptx_runtime::{
+    Device, ErrorKind, LaunchConfig, LoadOptions, Module, Result, Status, Stream, Version,
+};
+
+use crate::kernels::{basic, callee, caller, churned, clusters};
+
+on_gpu!(
+    cooperative_blocks_all_run_at_once,
+    clusters_rank_their_blocks_or_are_refused,
+    linked_modules_call_each_other,
+    a_failed_load_gives_the_log_and_the_remedy,
+    the_last_gpu_copies_from_the_first,
+    cudarcs_memory_and_ours_mix_in_any_context,
+    a_fault_is_sticky_and_drops_stay_quiet,
+    the_driver_branch_matches_its_cuda_version,
+    a_forked_child_cannot_use_the_driver,
+);
+
+fn cooperative_blocks_all_run_at_once(device: Device) -> Result<()> {
+    let stream = device.stream()?;
+    let blocks = basic::meet::KERNEL.blocks_per_multiprocessor(&device, 32, 0)?
+        * device.properties().multiprocessors;
+    let (mut arrived, mut seen) = (
+        stream.zeros::<u32>(1)?,
+        stream.zeros::<u32>(blocks as usize)?,
+    );
+    // SAFETY: each block writes one element of `seen`.
+    unsafe {
+        basic::meet(
+            &stream,
+            LaunchConfig::new(blocks, 32).cooperative(),
+            &mut arrived,
+            &mut seen,
+        )
+    }?;
+    assert_eq!(stream.download(&seen)?, vec![blocks; blocks as usize]);
+    Ok(())
+}
+
+fn clusters_rank_their_blocks_or_are_refused(device: Device) -> Result<()> {
+    let stream = device.stream()?;
+    let (mut fours, mut pairs) = (stream.zeros::<u32>(8)?, stream.zeros::<u32>(4)?);
+    // SAFETY: each block writes one element.
+    let result = unsafe {
+        clusters::ranks(&stream, LaunchConfig::new(8, 1).cluster(4), &mut fours).and(
+            clusters::ranks_in_pairs(&stream, LaunchConfig::new(4, 1), &mut pairs),
+        )
+    };
+    if device.properties().compute_capability < Version::new(9, 0) {
+        assert_eq!(result.unwrap_err().kind(), ErrorKind::Unsupported);
+    } else {
+        result?;
+        assert_eq!(stream.download(&fours)?, [0, 1, 2, 3, 0, 1, 2, 3]);
+        assert_eq!(stream.download(&pairs)?, [0, 1, 0, 1]);
+    }
+    Ok(())
+}
+
+fn linked_modules_call_each_other(device: Device) -> Result<()> {
+    let stream = device.stream()?;
+    let unlinked = caller::MODULE.load(&device).unwrap_err();
+    assert!(
+        unlinked.to_string().contains("LoadOptions::link"),
+        "{unlinked}"
+    );
+    caller::MODULE.load_with(&device, &LoadOptions::new().link(&callee::MODULE))?;
+    let mut values = stream.upload(&[1u32, 2, 3])?;
+    // SAFETY: three threads touch three elements.
+    unsafe { caller::triple_all(&stream, LaunchConfig::new(1, 3), &mut values) }?;
+    assert_eq!(stream.download(&values)?, [3, 6, 9]);
+    Ok(())
+}
+
+fn a_failed_load_gives_the_log_and_the_remedy(device: Device) -> Result<()> {
+    for (version, instruction, expected) in [
+        ("7.0", "retire", "retire"),
+        ("99.0", "ret", "update the driver"),
+    ] {
+        let ptx = format!(
+            ".version {version}\n.target sm_75\n.address_size 64\n.entry k() {{ {instruction}; }}"
+        );
+        let error = Module::from_bytes("wrong.ptx", ptx)?
+            .load(&device)
+            .unwrap_err();
+        assert!(error.to_string().contains(expected), "{error}");
+    }
+    Ok(())
+}
+
+/// With one GPU, this is a copy within it.
+fn the_last_gpu_copies_from_the_first(device: Device) -> Result<()> {
+    let (first, last) = (
+        device.stream()?,
+        Device::open(Device::count()? - 1)?.stream()?,
+    );
+    let (mut near, mut far) = (first.zeros(1)?, last.zeros(1)?);
+    crate::kernels::churn(&first, 1 << 20, &first.upload(&[5])?, &mut near)?;
+    last.copy(&near, &mut far)?;
+    drop(near);
+    assert_eq!(last.download(&far)?, [churned(5, 1 << 20)]);
+    Ok(())
+}
+
+fn cudarcs_memory_and_ours_mix_in_any_context(_: Device) -> Result<()> {
+    const ROUNDS: u32 = 1 << 20;
+    for context in [
+        CudaContext::new(0).unwrap(),
+        CudaContext::new_non_primary(0, 0).unwrap(),
+    ] {
+        let (theirs, ours) = (
+            context.new_stream().unwrap(),
+            Device::from_cudarc(&context)?.stream()?,
+        );
+        let adopted = Stream::from_cudarc(&context.default_stream())?;
+        let (mut slice, mut buffer) = (theirs.clone_htod(&[5u32]).unwrap(), ours.zeros::<u32>(1)?);
+        let config = LaunchConfig::new(1, 1);
+        // SAFETY: one thread touches one element of each.
+        unsafe {
+            basic::churn(&ours, config, 1, ROUNDS, &slice, &mut buffer)?;
+            basic::churn(&theirs, config, 1, ROUNDS, &buffer, &mut slice)?;
+            basic::churn(&adopted, config, 1, ROUNDS, &slice.slice(..), &mut buffer)?;
+            basic::churn(&ours, config, 1, ROUNDS, &buffer, &mut slice.slice_mut(..))?;
+        }
+        assert_eq!(theirs.clone_dtoh(&slice).unwrap(), [churned(5, 4 * ROUNDS)]);
+    }
+    Ok(())
+}
+
+/// A fault ends a process's use of the GPU, so the test runs itself again to cause one.
+fn a_fault_is_sticky_and_drops_stay_quiet(device: Device) -> Result<()> {
+    const IS_CHILD: &str = "PTX_TEST_CHILD";
+    if std::env::var_os(IS_CHILD).is_some() {
+        let stream = device.stream()?;
+        let buffer = stream.zeros::<u32>(1)?;
+        let mut null = ptx_runtime::DevicePtr::<u32>::null();
+        // SAFETY: the GPU stops the write to address zero.
+        unsafe { basic::churn(&stream, LaunchConfig::new(1, 1), 1, 0, &buffer, &mut null) }?;
+        assert_eq!(
+            stream.synchronize().unwrap_err().status(),
+            Some(Status::ILLEGAL_ADDRESS)
+        );
+        assert!(
+            stream
+                .download(&buffer)
+                .unwrap_err()
+                .status()
+                .is_some_and(Status::is_sticky)
+        );
+    } else {
+        let test = std::thread::current().name().unwrap().to_owned();
+        let mut child = Command::new(std::env::current_exe().unwrap());
+        let output = child
+            .args([&test, "--exact", "--ignored"])
+            .env(IS_CHILD, "1")
+            .output()
+            .unwrap();
+        let passed = String::from_utf8_lossy(&output.stdout).contains("1 passed");
+        assert!(passed && output.stderr.is_empty(), "{output:?}");
+    }
+    Ok(())
+}
+
+/// Fails under a forward-compatibility driver, whose library is newer than the kernel module.
+fn the_driver_branch_matches_its_cuda_version(device: Device) -> Result<()> {
+    let branches = [
+        (450, 11, 0),
+        (520, 11, 8),
+        (525, 12, 0),
+        (530, 12, 1),
+        (535, 12, 2),
+        (545, 12, 3),
+        (550, 12, 4),
+        (555, 12, 5),
+        (560, 12, 6),
+        (565, 12, 7),
+        (570, 12, 8),
+        (575, 12, 9),
+        (580, 13, 0),
+        (590, 13, 1),
+        (595, 13, 2),
+    ];
+    let query = Command::new("nvidia-smi")
+        .args(["--query-gpu=driver_version", "--format=csv,noheader"])
+        .output();
+    let text = String::from_utf8(query.unwrap().stdout).unwrap();
+    let branch: u32 = text.split('.').next().unwrap().parse().unwrap();
+    let cuda = device.properties().driver_version;
+    for (first, major, minor) in branches {
+        assert_eq!(
+            branch >= first,
+            cuda >= Version::new(major, minor),
+            "branch {branch} has CUDA {cuda}"
+        );
+    }
+    Ok(())
+}
+
+fn a_forked_child_cannot_use_the_driver(device: Device) -> Result<()> {
+    unsafe extern "C" {
+        fn fork() -> i32;
+        fn alarm(seconds: u32) -> u32;
+        fn waitpid(process: i32, status: *mut i32, options: i32) -> i32;
+        fn _exit(status: i32) -> !;
+    }
+    let mut status = 0;
+    // SAFETY: the child leaves without running destructors, or is killed if it hangs.
+    unsafe {
+        let child = fork();
+        if child == 0 {
+            alarm(10);
+            _exit(device.free_memory().is_err().into());
+        }
+        assert_eq!(waitpid(child, &mut status, 0), child);
+    }
+    assert_ne!(status, 0, "the child's call succeeded");
+    Ok(())
+}

@@ -1,4 +1,8 @@
 //! Extended-precision integer arithmetic: `.cc` writes the carry flag, and a final `c` reads it.
+//!
+//! A subtraction adds the complement, so its flag is set when it does *not* borrow. The manual
+//! speaks of a borrow, which differs only where a chain mixes additions and subtractions. This is
+//! what ptxas generates there.
 
 use super::modifiers::{Modifiers, Type};
 use super::operation::{Inputs, OperandType, Operation, Second};
@@ -20,18 +24,21 @@ pub(super) fn decode(name: &str, modifiers: &mut Modifiers) -> Option<Operation>
     let mut sources = vec![OperandType::Integer; operands];
     sources.extend(carry_in.then_some(OperandType::Carry));
 
-    // The bit above the type's width is the carry, or after a subtraction the borrow.
+    // The bit above the type's width is the carry.
     let total = move |inputs: Inputs| {
         let [a, b, c, _] = inputs;
         let (left, right) = match high_product {
+            None if subtract => (a, !b),
             None => (a, b),
             Some(true) => (ty.high_product(a, b), c),
             Some(false) => (a.wrapping_mul(b), c),
         };
-        let carry = inputs[operands] & u64::from(carry_in);
-        let left = i128::from(left & ty.mask);
-        let right = i128::from(right & ty.mask) + i128::from(carry);
-        if subtract { left - right } else { left + right }
+        let carry = if carry_in {
+            inputs[operands] & 1
+        } else {
+            subtract.into()
+        };
+        u128::from(left & ty.mask) + u128::from(right & ty.mask) + u128::from(carry)
     };
     let result = Operation::costly(&sources, move |inputs| total(inputs) as u64);
     if !modifiers.take("cc") {

@@ -1,0 +1,177 @@
+//! Running a group of cases, and comparing the results.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::process::Command;
+
+use ptx_runtime::{Device, LaunchConfig, Module, Stream};
+
+use crate::case::{self, Case, OFFSET, element};
+use crate::inputs::{self, Row};
+
+type Signature = unsafe extern "C" fn(*const Row, *mut u64, u32);
+
+/// The cases by the architecture that they need.
+fn by_architecture(cases: Vec<Case>) -> BTreeMap<u32, Vec<Case>> {
+    let mut groups = BTreeMap::<_, Vec<_>>::new();
+    for case in cases {
+        groups.entry(case.sm).or_default().push(case);
+    }
+    groups
+}
+
+/// One case, ready to run.
+struct Trial<'a> {
+    case: &'a Case,
+    rows: Vec<Row>,
+    kernel: ptx_runtime::Kernel<Signature>,
+}
+
+impl Trial<'_> {
+    fn run(&self, stream: &Stream) -> Vec<u64> {
+        let results = || {
+            let shifted = self
+                .rows
+                .iter()
+                .map(|row| row.map(|bits| bits.wrapping_add(OFFSET)));
+            let rows = stream.upload(&shifted.collect::<Vec<_>>())?;
+            let mut results = stream.zeros::<u64>(rows.len())?;
+            let config = LaunchConfig::for_elements(rows.len());
+            let arguments = (&rows as _, &mut results as _, rows.len() as u32);
+            // SAFETY: each thread below the count reads one row and writes one result.
+            unsafe { self.kernel.launch(stream, config, arguments)? };
+            stream.download(&results)
+        };
+        results().unwrap_or_else(|error| panic!("{}\n{error}", self.case.code))
+    }
+
+    /// Describes the rows where `agree(row, actual, expected)` fails, if there are any.
+    fn compare(
+        &self,
+        actual: &[u64],
+        expected: &[u64],
+        agree: impl Fn(Row, u64, u64) -> bool,
+    ) -> Option<String> {
+        let mut wrong =
+            (0..self.rows.len()).filter(|&i| !agree(self.rows[i], actual[i], expected[i]));
+        let first = wrong.next()?;
+        Some(format!(
+            "{}\n    of {:x?} gives {:x}, not {:x} ({} of {} rows differ)",
+            self.case.code,
+            &self.rows[first][..self.case.sources.len()],
+            actual[first],
+            expected[first],
+            1 + wrong.count(),
+            self.rows.len(),
+        ))
+    }
+}
+
+/// Runs every case, and fails with all the differences that `check` describes.
+fn check_each(cases: Vec<Case>, check: impl Fn(&Trial) -> Option<String>) {
+    assert!(!cases.is_empty());
+    let mut differences = Vec::new();
+    for (sm, cases) in by_architecture(cases) {
+        let module = Module::from_bytes("arithmetic.ptx", case::module(sm, &cases)).unwrap();
+        for (index, case) in cases.iter().enumerate() {
+            let kernel = module.kernel(&case::kernel_name(index)).unwrap();
+            let rows = inputs::rows(&case.sources, index as u64);
+            differences.extend(check(&Trial { case, rows, kernel }));
+        }
+    }
+    assert!(differences.is_empty(), "{}", differences.join("\n"));
+}
+
+pub(crate) fn against_the_host(cases: Vec<Case>) {
+    let emulator = Device::emulated().unwrap().stream().unwrap();
+    check_each(cases, |trial| {
+        let expected: Vec<_> = trial
+            .rows
+            .iter()
+            .map(|&row| trial.case.expected(row))
+            .collect();
+        trial.compare(&trial.run(&emulator), &expected, |_, actual, expected| {
+            actual == expected
+        })
+    });
+}
+
+/// Runs the cases that the GPU has instructions for.
+pub(crate) fn against_a_gpu(mut cases: Vec<Case>) {
+    let device = Device::open(0).unwrap();
+    let capability = device.properties().compute_capability;
+    let total = cases.len();
+    cases.retain(|case| case.sm <= 10 * capability.major + capability.minor);
+    println!(
+        "{} of {total} cases exist at compute capability {capability}",
+        cases.len()
+    );
+
+    let (gpu, emulator) = (
+        device.stream().unwrap(),
+        Device::emulated().unwrap().stream().unwrap(),
+    );
+    check_each(cases, |trial| {
+        trial.compare(
+            &trial.run(&gpu),
+            &trial.run(&emulator),
+            |row, actual, expected| {
+                !(trial.case.specified)(row) || is_same_result(trial.case, actual, expected)
+            },
+        )
+    });
+}
+
+/// Equal bits, but for what the ISA leaves open: which NaN, and an approximation's last bits.
+fn is_same_result(case: &Case, actual: u64, expected: u64) -> bool {
+    let Some(format) = case.result.format() else {
+        return actual == expected;
+    };
+    (0..2).all(|index| {
+        let bits = [actual, expected].map(|bits| element(format, bits, index));
+        let [actual, expected] = bits.map(|bits| format.value(bits));
+        let close = case
+            .tolerance
+            .is_some_and(|tolerance| tolerance.allows(actual, expected));
+        bits[0] == bits[1] || actual.is_nan() && expected.is_nan() || close
+    })
+}
+
+pub(crate) fn with_ptxas(cases: Vec<Case>) {
+    let folder = tempfile::tempdir().unwrap();
+    for (sm, cases) in by_architecture(cases) {
+        let path = folder.path().join(format!("sm_{sm}.ptx"));
+        fs::write(&path, case::module(sm, &cases)).unwrap();
+        let output = Command::new("ptxas")
+            .args([&format!("-arch=sm_{sm}"), "-O0", "-o"])
+            .args([&path.with_extension("cubin"), &path])
+            .output()
+            .expect("ptxas is on the PATH; see tools/toolkit.sh");
+        assert!(
+            output.status.success(),
+            "{}",
+            String::from_utf8_lossy(&output.stderr)
+        );
+    }
+}
+
+#[test]
+fn a_gpu_may_differ_only_in_its_nan_and_within_a_tolerance() {
+    use crate::case::Tolerance;
+    use crate::exact::F16;
+    use crate::inputs::Operand::Pair;
+
+    let exact = Case::elementwise("add", Pair(F16), 2, |_| 0);
+    assert!(is_same_result(&exact, 0xfe00_3c00, 0x7fff_3c00));
+    assert!(!is_same_result(&exact, 0x7c00_3c00, 0x7fff_3c00));
+    assert!(!is_same_result(&exact, 0x3c01_3c00, 0x3c00_3c00));
+    assert!(!is_same_result(&exact, 0x8000, 0));
+
+    let approximate = exact.within(Tolerance {
+        relative: 1e-3,
+        absolute: 0.0,
+    });
+    assert!(is_same_result(&approximate, 0x3c01, 0x3c00));
+    assert!(!is_same_result(&approximate, 0x3c02, 0x3c00));
+    assert!(!is_same_result(&approximate, 0x3c00, 0x7c00));
+}

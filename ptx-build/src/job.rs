@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 use std::ffi::CString;
-use std::path::Path;
 use std::{panic, thread};
 
 use tempfile::TempDir;
@@ -10,24 +9,14 @@ use tempfile::TempDir;
 use crate::arch::Arch;
 use crate::compiled::Unit;
 use crate::error::HOW_TO_INSTALL;
-use crate::headers::{self, PRELUDE};
 use crate::nvrtc::{Code, Nvrtc, Request};
 use crate::source::Source;
 use crate::text::{c_string, one_line, path_text};
 use crate::unmarked::UnmarkedHeaders;
-use crate::{Compiled, Compiler, Error, Result, fatbin, includes, log};
+use crate::{Compiled, Compiler, Error, Result, fatbin, headers, includes, log, options};
 
 /// NVRTC recurses on the caller's stack, as deeply as the source nests. Untouched pages are free.
-const STACK_SIZE: usize = 512 << 20;
-
-/// Options that are always passed, each with its value. NVRTC 12.0 refuses to get one twice, so
-/// each has its short spelling too, to recognise the user's own.
-const DEFAULTS: [(&str, &str, &str); 2] = [
-    // As in nvcc.
-    ("--device-int128", "-device-int128", ""),
-    // That limit belongs to the whole process, and does not apply to our thread.
-    ("--modify-stack-limit", "-modify-stack-limit", "=false"),
-];
+const STACK_SIZE: usize = 128 << 20;
 
 pub(crate) fn compile(compiler: &Compiler, source: &Source) -> Result<Compiled> {
     thread::scope(|scope| {
@@ -60,9 +49,9 @@ struct Job<'a> {
 impl<'a> Job<'a> {
     fn new(compiler: &'a Compiler, source: &'a Source) -> Result<Self> {
         source.check()?;
-        let targets = targets(compiler)?;
+        let targets = options::targets(compiler)?;
         let unmarked = UnmarkedHeaders::among(&includes::scan(source, &compiler.include_folders))?;
-        let mut options = options(compiler)?;
+        let mut options = options::common(compiler)?;
         let instantiations = compiler.instantiations.iter().map(|name| one_line(name));
         let instantiations = instantiations.collect::<Result<_>>()?;
 
@@ -70,13 +59,10 @@ impl<'a> Job<'a> {
         let nvrtc = Nvrtc::get()?;
         let standard_headers = headers::write()?;
         // Before the toolkit's folder, which on Debian holds the host's standard headers too.
-        options.push(include_option(standard_headers.path())?);
-        for folder in unmarked
-            .folders
-            .iter()
-            .chain(&nvrtc.installation.include_folders)
-        {
-            options.push(include_option(folder)?);
+        options.push(options::include(standard_headers.path())?);
+        let toolkit_folders = &nvrtc.installation.include_folders;
+        for folder in unmarked.folders.iter().chain(toolkit_folders) {
+            options.push(options::include(folder)?);
         }
         Ok(Self {
             compiler,
@@ -110,23 +96,21 @@ impl<'a> Job<'a> {
             });
         }
 
-        let unknown =
-            || self.failure("error: NVRTC's output is not the expected PTX and cubin".into());
-        let with_cubins = !self.compiler.cubins.is_empty();
+        let instantiations = self.compiler.instantiations.iter().cloned();
         Ok(Compiled {
-            fatbin: with_cubins
-                .then(|| fatbin::pack(&units).ok_or_else(unknown))
-                .transpose()?,
+            fatbin: self.fatbin(&units)?,
             units,
-            symbols: self
-                .compiler
-                .instantiations
-                .iter()
-                .cloned()
-                .zip(symbols)
-                .collect(),
+            symbols: instantiations.zip(symbols).collect(),
             warnings: logs.join("\n"),
         })
+    }
+
+    fn fatbin(&self, units: &[Unit]) -> Result<Option<Vec<u8>>> {
+        if self.compiler.cubins.is_empty() {
+            return Ok(None);
+        }
+        let unexpected = || self.failure("error: NVRTC's output is not PTX and a cubin".into());
+        fatbin::pack(units).map(Some).ok_or_else(unexpected)
     }
 
     fn compile_for(&self, arch: Arch, with_cubin: bool) -> Result<Code> {
@@ -151,20 +135,15 @@ impl<'a> Job<'a> {
 
     /// What the log cannot say: which toolkit, and which of several architectures.
     fn note(&self, log: &str, arch: Arch) -> String {
-        let installation = &self.nvrtc.installation;
-        let library = installation.library.display();
+        let library = self.nvrtc.installation.library.display();
+        let toolkit_folders = &self.nvrtc.installation.include_folders;
         let lacks_file = log.contains("open source file");
-        if lacks_file && installation.include_folders.is_empty() {
+        if lacks_file && toolkit_folders.is_empty() {
             format!("\nnote: {library} has no CUDA headers with it. {HOW_TO_INSTALL}")
         } else if lacks_file {
-            let folders = self
-                .compiler
-                .include_folders
-                .iter()
-                .chain(&installation.include_folders);
-            folders
-                .map(|folder| format!("\nnote: looked in {}", folder.display()))
-                .collect()
+            let folders = self.compiler.include_folders.iter().chain(toolkit_folders);
+            let notes = folders.map(|folder| format!("\nnote: looked in {}", folder.display()));
+            notes.collect()
         } else if log.contains("--gpu-architecture") || self.targets.len() > 1 {
             format!("\nnote: while compiling for sm_{arch} with {library}")
         } else {
@@ -178,58 +157,4 @@ impl<'a> Job<'a> {
             log,
         }
     }
-}
-
-fn targets(compiler: &Compiler) -> Result<BTreeMap<Arch, bool>> {
-    let mut targets = BTreeMap::new();
-    if let Some(name) = &compiler.arch {
-        targets.insert(name.parse()?, false);
-    }
-    for name in &compiler.cubins {
-        targets.insert(name.parse()?, true);
-    }
-    if targets.is_empty() {
-        targets.insert(Arch::DEFAULT, false);
-    }
-    Ok(targets)
-}
-
-/// The options that do not depend on the toolkit or the architecture.
-fn options(compiler: &Compiler) -> Result<Vec<CString>> {
-    let given = |long, short| {
-        let mut names = compiler
-            .options
-            .iter()
-            .filter_map(|option| option.split(['=', ' ']).next());
-        names.any(|name| name == long || name == short)
-    };
-    if given("--gpu-architecture", "-arch") {
-        // The fatbin would be labelled for another GPU than its code.
-        return Err(Error::Invalid(
-            "the architecture has its own setting, and cannot be a raw option".into(),
-        ));
-    }
-
-    let mut options = vec![format!("--pre-include={PRELUDE}")];
-    let line_info = compiler
-        .line_info
-        .then_some(("--generate-line-info", "-lineinfo", ""));
-    for (long, short, value) in DEFAULTS.into_iter().chain(line_info) {
-        if !given(long, short) {
-            options.push(format!("{long}{value}"));
-        }
-    }
-    let folders = compiler
-        .include_folders
-        .iter()
-        .map(|folder| include_option(folder));
-    let options = options
-        .iter()
-        .chain(&compiler.options)
-        .map(|option| one_line(option));
-    folders.chain(options).collect()
-}
-
-fn include_option(folder: &Path) -> Result<CString> {
-    one_line(&format!("--include-path={}", path_text(folder)?))
 }

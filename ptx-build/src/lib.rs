@@ -32,6 +32,7 @@ mod includes;
 mod job;
 mod log;
 mod nvrtc;
+mod options;
 mod script;
 mod search;
 mod source;

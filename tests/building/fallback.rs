@@ -31,12 +31,13 @@ fn committed_ptx_stands_in_for_ptx_and_fatbin_and_is_watched() {
 }
 
 #[test]
+#[cfg(unix)]
 fn what_the_build_writes_does_not_make_it_run_again() {
     // The include folder is OUT_DIR, and the target folder lies in that of the source.
     let build = r#"let out_dir = std::env::var("OUT_DIR").unwrap();
         Build::new("k.cu").compiler(Compiler::new().include(out_dir)).fallback("ptx")"#;
     let files = [("k.cu", SOURCE), ("nested/any.h", ""), ("ptx/k.ptx", "")];
-    let mut project = Project::new("settled", build, &files).with_own_target_folder();
+    let mut project = Project::new("settled", build, &files).with_target_folder_inside();
     project.set_fallback_mode("use");
     assert!(project.run().ran_script());
     assert!(!project.run().ran_script());
@@ -60,9 +61,19 @@ fn with_a_toolkit_the_source_is_compiled_and_committed_only_on_request() {
     assert!(committed.contains("from_source = 1;"));
     assert_eq!(project.read("kernels/ptx/k.ptx"), committed);
 
-    // An error in the source never falls back.
     project.set_fallback_mode("");
+    project.write("kernels/ptx/k.ptx", committed.replace('\n', "\r\n"));
+    assert!(!project.run().stderr.contains("warning: updated"));
+
+    project.write("kernels/k.cu", SOURCE.replace('1', "2"));
+    project.run().assert_says(&["k.ptx is out of date"]);
+
+    let of_another_toolkit = committed.replace("Build ID: CL-", "Build ID: CL-0");
+    project.write("kernels/ptx/k.ptx", &of_another_toolkit);
+    assert!(!project.run().stderr.contains("warning: updated"));
+
+    // An error in the source never falls back.
     project.write("kernels/k.cu", "oops");
     project.fail().assert_says(&["kernels/k.cu:1: error"]);
-    assert_eq!(project.read("kernels/ptx/k.ptx"), committed);
+    assert_eq!(project.read("kernels/ptx/k.ptx"), of_another_toolkit);
 }

@@ -62,12 +62,13 @@ impl Project {
         project
     }
 
-    /// Builds into `target` in the package, as most packages do.
-    pub(crate) fn with_own_target_folder(self) -> Self {
-        Self {
-            target: self.path("target"),
-            ..self
-        }
+    /// Builds into `target` in the package, as most packages do. It links to the shared one.
+    #[cfg(unix)]
+    pub(crate) fn with_target_folder_inside(self) -> Self {
+        let target = self.path("target");
+        fs::create_dir_all(&self.target).unwrap();
+        std::os::unix::fs::symlink(&self.target, &target).unwrap();
+        Self { target, ..self }
     }
 
     pub(crate) fn set_build(&self, build: &str) {
@@ -118,6 +119,7 @@ impl Project {
             .args(["run", "--offline", "--verbose", "--color=never"])
             .current_dir(&self.root)
             .env("CARGO_TARGET_DIR", &self.target)
+            .env("CARGO_PROFILE_DEV_DEBUG", "false")
             .env("PTX_BUILD_FALLBACK", self.fallback_mode)
             .output()
             .unwrap();

@@ -9,18 +9,24 @@ use crate::text::path_text;
 use crate::{Error, Result};
 
 pub(super) struct Cargo {
-    /// Canonical.
     pub(super) out_dir: PathBuf,
+    /// The folders that lead to `out_dir`. Like `out_dir` and `watched`, they are canonical.
+    above_out_dir: BTreeSet<PathBuf>,
     watched: BTreeSet<PathBuf>,
 }
 
 impl Cargo {
     pub(super) fn new() -> Result<Self> {
-        let out_dir = PathBuf::from(env::var_os("OUT_DIR").ok_or_else(|| {
+        let given = PathBuf::from(env::var_os("OUT_DIR").ok_or_else(|| {
             Error::Invalid("OUT_DIR is not set; outside a build script, use `Compiler`".into())
         })?);
-        let out_dir = out_dir.canonicalize().map_err(Error::io(&out_dir))?;
+        let out_dir = given.canonicalize().map_err(Error::io(&given))?;
+        // These differ where `target` is a link, which cargo follows when it looks for changes.
+        let above = given.ancestors().chain(out_dir.ancestors());
         Ok(Self {
+            above_out_dir: above
+                .filter_map(|folder| folder.canonicalize().ok())
+                .collect(),
             out_dir,
             watched: BTreeSet::new(),
         })
@@ -31,14 +37,11 @@ impl Cargo {
     /// What the build itself writes is left out, or the script would run every time.
     pub(super) fn watch(&mut self, path: &Path) -> Result<()> {
         let canonical = path.canonicalize().map_err(Error::io(path))?;
-        if canonical.starts_with(&self.out_dir)
-            || canonical
-                .ancestors()
-                .any(|ancestor| self.watched.contains(ancestor))
-        {
+        let is_watched = |folder: &Path| self.watched.contains(folder);
+        if canonical.starts_with(&self.out_dir) || canonical.ancestors().any(is_watched) {
             return Ok(());
         }
-        if !self.out_dir.starts_with(&canonical) {
+        if !self.above_out_dir.contains(&canonical) {
             println!("cargo::rerun-if-changed={}", path_text(path)?);
             self.watched.insert(canonical);
             return Ok(());
@@ -47,7 +50,7 @@ impl Cargo {
             // A dangling link has nothing to watch.
             if entry
                 .canonicalize()
-                .is_ok_and(|entry| !self.out_dir.starts_with(entry))
+                .is_ok_and(|entry| !self.above_out_dir.contains(&entry))
             {
                 self.watch(&entry)?;
             }

@@ -5,7 +5,7 @@ use std::{env, fs};
 
 use super::cargo::{self, Cargo};
 use super::kernel_file::KernelFile;
-use crate::{Compiled, Error, Result};
+use crate::{Error, Result};
 
 const VARIABLE: &str = "PTX_BUILD_FALLBACK";
 
@@ -61,20 +61,22 @@ impl<'a> Fallback<'a> {
         }
     }
 
-    /// Updates the committed PTX if that was asked for, and otherwise checks that there is some.
-    pub(super) fn maintain(&self, file: &KernelFile, compiled: &Compiled) -> Result<()> {
+    /// Updates the committed PTX if that was asked for, and otherwise says if it needs it.
+    pub(super) fn maintain(&self, file: &KernelFile, ptx: &str) -> Result<()> {
         let path = self.path(file);
-        let committed = fs::read(&path).ok();
-        if self.mode != Mode::Update {
-            if committed.is_none() {
-                cargo::warn(&self.missing(file));
+        match (self.mode, fs::read_to_string(&path)) {
+            // The folder may be watched, and a needless write would rerun the script.
+            (_, Ok(committed)) if committed == ptx => {}
+            (Mode::Update, _) => {
+                fs::create_dir_all(self.folder).map_err(Error::io(self.folder))?;
+                fs::write(&path, ptx).map_err(Error::io(&path))?;
             }
-            return Ok(());
-        }
-        // The folder may be watched, and a needless write would rerun the script.
-        if committed.as_deref() != Some(compiled.ptx().as_bytes()) {
-            fs::create_dir_all(self.folder).map_err(Error::io(self.folder))?;
-            fs::write(&path, compiled.ptx()).map_err(Error::io(&path))?;
+            (_, Ok(committed)) if is_stale(&committed, ptx) => cargo::warn(&format!(
+                "{} is out of date; build with {VARIABLE}=update",
+                path.display()
+            )),
+            (_, Ok(_)) => {}
+            (_, Err(_)) => cargo::warn(&self.missing(file)),
         }
         Ok(())
     }
@@ -91,4 +93,18 @@ impl<'a> Fallback<'a> {
             file.source.path.display()
         )
     }
+}
+
+/// Another toolkit writes other code for the same source, so only the same one can tell.
+fn is_stale(committed: &str, fresh: &str) -> bool {
+    fn toolkit(ptx: &str) -> Option<&str> {
+        ptx.lines()
+            .find(|line| line.starts_with("// Compiler Build ID"))
+    }
+    // Line information names files by their absolute paths.
+    fn code(ptx: &str) -> impl Iterator<Item = &str> {
+        ptx.lines()
+            .filter(|line| !line.trim_start().starts_with(".file"))
+    }
+    toolkit(committed) == toolkit(fresh) && code(committed).ne(code(fresh))
 }

@@ -185,7 +185,7 @@ fn compile(files: &[KernelFile], fallback: Option<&Fallback<'_>>, out_dir: &Path
                 cargo::warn(compiled.warnings());
                 file.write(out_dir, compiled.ptx().as_bytes(), compiled.image())?;
                 if let Some(fallback) = fallback {
-                    fallback.maintain(file, &compiled)?;
+                    fallback.maintain(file, compiled.ptx())?;
                 }
             }
             Err(error) => cargo::fail(&error),

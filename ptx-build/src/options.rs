@@ -1,0 +1,63 @@
+//! Turns a compiler's settings into NVRTC's options.
+
+use std::collections::BTreeMap;
+use std::ffi::CString;
+use std::path::Path;
+
+use crate::arch::Arch;
+use crate::headers::PRELUDE;
+use crate::text::{one_line, path_text};
+use crate::{Compiler, Error, Result};
+
+/// Each architecture to compile for, and whether it gets a cubin.
+pub(crate) fn targets(compiler: &Compiler) -> Result<BTreeMap<Arch, bool>> {
+    let mut targets = BTreeMap::new();
+    if let Some(name) = &compiler.arch {
+        targets.insert(name.parse()?, false);
+    }
+    for name in &compiler.cubins {
+        targets.insert(name.parse()?, true);
+    }
+    if targets.is_empty() {
+        targets.insert(Arch::DEFAULT, false);
+    }
+    Ok(targets)
+}
+
+/// The options that depend on neither the toolkit nor the architecture.
+pub(crate) fn common(compiler: &Compiler) -> Result<Vec<CString>> {
+    // NVRTC 12.0 refuses to get an option twice, in either spelling.
+    let given = |spellings: [&str; 2]| {
+        let mut options = compiler.options.iter();
+        options.any(|option| spellings.iter().any(|name| option.starts_with(name)))
+    };
+    if given(["--gpu-architecture", "-arch"]) {
+        // The fatbin would be labelled for another GPU than its code.
+        let reason = "the architecture has its own setting, and cannot be a raw option";
+        return Err(Error::Invalid(reason.into()));
+    }
+
+    let mut options = vec![one_line(&format!("--pre-include={PRELUDE}"))?];
+    if !given(["--device-int128", "-device-int128"]) {
+        // As in nvcc.
+        options.push(c"--device-int128".into());
+    }
+    if !given(["--modify-stack-limit", "-modify-stack-limit"]) {
+        // That limit belongs to the whole process, and does not apply to our thread.
+        options.push(c"--modify-stack-limit=false".into());
+    }
+    if compiler.line_info && !given(["--generate-line-info", "-lineinfo"]) {
+        options.push(c"--generate-line-info".into());
+    }
+    for folder in &compiler.include_folders {
+        options.push(include(folder)?);
+    }
+    for option in &compiler.options {
+        options.push(one_line(option)?);
+    }
+    Ok(options)
+}
+
+pub(crate) fn include(folder: &Path) -> Result<CString> {
+    one_line(&format!("--include-path={}", path_text(folder)?))
+}

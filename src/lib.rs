@@ -1,1 +1,5 @@
 //! The root package owns `examples/` and the tests that span several crates.
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/building.md")]
+mod building {}

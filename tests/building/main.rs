@@ -1,5 +1,7 @@
 //! From CUDA source to a launch: build scripts under the real cargo, and compiling at run time.
 
+mod example;
 mod fallback;
 mod project;
+mod run_time;
 mod script;

@@ -39,29 +39,28 @@ impl Expander<'_> {
 
             #[doc = "The types that this family is declared for: the bound for generic code."]
             #diagnostic
-            pub trait Member<#(#others),*>: #runtime::Element {
+            pub trait Member<#(#others: #runtime::Element),*>: #runtime::Element {
                 #[doc(hidden)]
                 fn __kernel() -> #runtime::Result<&'static #runtime::Kernel<Signature<#(#own_types),*>>>;
             }
             #(#impls)*
 
             #[doc = "The kernel for these types, or an error if it is optional and absent."]
-            pub fn kernel<#first: Member<#(#others),*>, #(#others),*>()
+            pub fn kernel<#first: Member<#(#others),*>, #(#others: #runtime::Element),*>()
                 -> #runtime::Result<&'static #runtime::Kernel<Signature<#(#used),*>>>
             {
                 <#first as Member<#(#others),*>>::__kernel()
             }
             #limits
         };
-        let bounded = [quote!(#first: #name::Member<#(#others),*>)].into_iter();
+        let mut bounded = vec![quote!(#first: #name::Member<#(#others),*>)];
+        bounded.extend(others.iter().map(|other| quote!(#other: #runtime::Element)));
         self.launcher(Parts {
             name,
             head: Some(&declaration.head),
             docs: docs::family(declaration, members, &self.source.name),
             passings: &passings,
-            generics: bounded
-                .chain(others.iter().map(|other| quote!(#other)))
-                .collect(),
+            generics: bounded,
             kernel: quote!(#name::kernel::<#(#generics),*>()?),
             items,
         })

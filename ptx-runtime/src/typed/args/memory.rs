@@ -68,7 +68,7 @@ pub trait WritesAny: Writable {}
 macro_rules! implement {
     ($memory:ident: $exact:ident, $seen:ident, $any:ident) => {
         #[diagnostic::do_not_recommend]
-        impl<T, M: $memory<Element: Is<T>>> $exact<T> for M {}
+        impl<T, M: $memory> $exact<T> for M where (): Same<T, M::Element> {}
         #[diagnostic::do_not_recommend]
         impl<F, M: $memory<Element: Holds<F>>> $seen<F> for M {}
         #[diagnostic::do_not_recommend]
@@ -85,9 +85,9 @@ macro_rules! implement {
 implement!(DeviceMemory: Reads, ReadsAs, ReadsAny);
 implement!(DeviceMemoryMut: Writes, WritesAs, WritesAny);
 
-/// Type equality as a bound, whose failure can be hidden behind a message.
-pub trait Is<T> {}
-impl<T> Is<T> for T {}
+/// Infers either type from the other, as `Element = T` would, but fails with our message.
+pub trait Same<A, B> {}
+impl<T> Same<T, T> for () {}
 
 /// An element type whose memory may well hold the float `F`.
 pub trait Holds<F> {}

@@ -1,0 +1,159 @@
+//! Kernels and variables by name and type, at run time.
+
+use std::ffi::c_void;
+
+use ptx_runtime::ErrorKind::{NotFound, TypeMismatch};
+use ptx_runtime::{Module, Null, Opaque, Result};
+
+use crate::{Range, assert_fails, kernels, stream, threads};
+
+type Saxpy = unsafe extern "C" fn(i32, f32, *const f32, *mut f32);
+
+fn loaded() -> Result<Module> {
+    Module::from_bytes("kernels.ptx", include_bytes!("kernels/kernels.ptx"))
+}
+
+#[test]
+fn an_embedded_or_a_loaded_kernel_launches_with_its_signatures_types() -> Result<()> {
+    let stream = stream()?;
+    let x = stream.upload(&[1.0f32, 2.0])?;
+    let y = &mut stream.zeros::<f32>(2)?;
+    for module in [kernels::MODULE.clone(), loaded()?] {
+        let saxpy = module.kernel::<Saxpy>("saxpy")?;
+        drop(module);
+        unsafe { saxpy.launch(&stream, threads(2), (2, 3.0, &x, y))? };
+        unsafe { saxpy.launch(&stream, threads(2), (1, 1.0, &x.slice(1..)?, y))? };
+    }
+    assert_eq!(stream.download(y)?, [10.0, 12.0]);
+    Ok(())
+}
+
+#[test]
+fn a_signature_may_have_structs_bools_and_open_pointers() -> Result<()> {
+    let (stream, module) = (stream()?, loaded()?);
+    let mut values = stream.zeros::<f64>(1)?;
+    let clamp = module.kernel::<unsafe extern "C" fn(Range, *mut c_void)>("clamp")?;
+    assert_eq!(clamp.bounds().max_threads, Some(64));
+    unsafe {
+        clamp.launch(
+            &stream,
+            threads(1),
+            (Range { low: 2, high: 9.0 }, &mut values),
+        )?
+    };
+    assert_eq!(stream.download(&values)?, [2.0]);
+
+    let range = Opaque::new(Range { low: 3, high: 9.0 });
+    unsafe { kernels::clamp::KERNEL.launch(&stream, threads(1), (range, &mut values))? };
+    assert_eq!(stream.download(&values)?, [3.0]);
+
+    let fill = module.kernel::<kernels::fill::Signature>("fill")?;
+    unsafe { fill.launch(&stream, threads(1), (0, 1, &Null, &mut Null)) }?;
+    assert_eq!(fill.symbol(), "_Z4fillmlPKbPl");
+    Ok(())
+}
+
+#[test]
+fn a_name_is_a_symbol_or_cpp() -> Result<()> {
+    type Scale = unsafe extern "C" fn(*mut f64, f64);
+    let module = loaded()?;
+    for name in ["_Z5scaleIdLi4EEvPT_S0_", "scale<double, 4>", "scale_f64_4"] {
+        assert_eq!(
+            module.kernel::<Scale>(name)?.symbol(),
+            "_Z5scaleIdLi4EEvPT_S0_"
+        );
+    }
+    let says = "kernels.ptx has no kernel `sapxy`; did you mean `saxpy`?";
+    assert_fails(module.kernel::<Saxpy>("sapxy"), NotFound, says);
+
+    let overloads = include_bytes!("../cases/accept/names_mangled_overloads.ptx");
+    let ambiguous = Module::from_bytes("overloads", overloads)?.kernel::<Scale>("scale");
+    assert_fails(ambiguous, NotFound, "`_Z5scalePfi`, `_Z5scalePdi`");
+    Ok(())
+}
+
+#[test]
+fn a_signature_that_does_not_fit_is_refused() -> Result<()> {
+    let module = loaded()?;
+    macro_rules! refused {
+        ($name:literal, ($($param:ty),*), $says:literal) => {
+            assert_fails(module.kernel::<unsafe extern "C" fn($($param),*)>($name), TypeMismatch, $says)
+        };
+    }
+    refused!(
+        "saxpy",
+        (i32),
+        "is 4, not 1\nasked for: fn(i32)\n    found: fn(u32, f32, *const f32, *mut f32)"
+    );
+    refused!(
+        "saxpy",
+        (usize, f32, *const f32, *mut f32),
+        "0 does not fit: it has 4 bytes, not 8"
+    );
+    refused!(
+        "saxpy",
+        (f32, i32, *const f32, *mut f32),
+        "0 does not fit: it is not a float"
+    );
+    refused!(
+        "saxpy",
+        (i32, i32, *const f32, *mut f32),
+        "1 does not fit: it is a float"
+    );
+    refused!(
+        "saxpy",
+        (i32, f32, u64, *mut f32),
+        "data flow shows it to be a pointer"
+    );
+    refused!(
+        "saxpy",
+        (i32, f32, *const f64, *mut f32),
+        "data flow shows that it points to `f32`"
+    );
+    refused!(
+        "saxpy",
+        (i32, f32, *const f32, *const f32),
+        "stores through it"
+    );
+    refused!("clamp", ([f64; 3], *mut f64), "it has 16 bytes, not 24");
+    refused!(
+        "scale<unsigned, 4>",
+        (*mut u32, i32),
+        "the mangled name shows it to be `u32`"
+    );
+    refused!(
+        "fill",
+        (*const u8, i64, *const u8, *mut i64),
+        "`u64`, not a pointer"
+    );
+
+    let textures = Module::from_bytes(
+        "textures",
+        include_bytes!("../cases/accept/opaque_params.ptx"),
+    )?;
+    let unpassable = textures.kernel::<unsafe extern "C" fn(u8, u64, u8, u64, u64)>("sample");
+    assert_fails(
+        unpassable,
+        TypeMismatch,
+        "`.texref`, which no launch can pass",
+    );
+    Ok(())
+}
+
+#[test]
+fn a_variable_is_checked_too() -> Result<()> {
+    let (stream, module) = (stream()?, loaded()?);
+    assert_eq!(module.global::<i64>("stats::lowest")?.read(&stream)?, -7);
+    assert_fails(
+        module.global::<f32>("gain"),
+        TypeMismatch,
+        "it has 8 bytes, not 4",
+    );
+    assert_fails(module.global::<u64>("gain"), TypeMismatch, "it is a float");
+    assert_fails(
+        module.global::<f64>("gian"),
+        NotFound,
+        "did you mean `gain`?",
+    );
+    Ok(())
+}

@@ -1,0 +1,5 @@
+gpu::embed_ptx!("kernels.ptx");
+
+fn main() {
+    let _ = kernels::MODULE.kernel::<kernels::saxpy::Signature>("saxpy");
+}

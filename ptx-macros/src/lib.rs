@@ -9,6 +9,7 @@ use std::env;
 use std::path::PathBuf;
 
 use proc_macro::TokenStream;
+use syn::parse::ParseStream;
 use syn::parse_macro_input;
 
 /// The back end of `ptx_runtime::embed_ptx!`, which passes its `$crate` first.
@@ -34,4 +35,16 @@ pub fn device_copy(input: TokenStream) -> TokenStream {
 #[proc_macro_derive(KernelLaunch, attributes(launch))]
 pub fn kernel_launch(input: TokenStream) -> TokenStream {
     derive::kernel_launch(&parse_macro_input!(input)).into()
+}
+
+/// Takes tokens unparsed, since syn without `full` knows only some expressions.
+fn tokens_until(
+    input: ParseStream<'_>,
+    is_end: fn(ParseStream<'_>) -> bool,
+) -> syn::Result<proc_macro2::TokenStream> {
+    let mut tokens = proc_macro2::TokenStream::new();
+    while !input.is_empty() && !is_end(input) {
+        tokens.extend([input.parse::<proc_macro2::TokenTree>()?]);
+    }
+    Ok(tokens)
 }

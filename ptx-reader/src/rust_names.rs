@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::path::Path;
 
 use crate::cpp_words::{push_word, push_words};
-use crate::{Demangled, Interface, Kernel, Linkage, Space, Variable};
+use crate::{Demangled, Interface, Kernel, Linkage, Space, Variable, nearest};
 
 /// The Rust names of a module's kernels, or of its variables, by their index in the [`Interface`].
 ///
@@ -74,12 +74,16 @@ impl RustNames {
     /// The symbols that `name` may mean. It is a Rust name without `r#`, or C++ such as
     /// `scale<float, 4>` or `scale(float*, int)`.
     pub fn find(&self, name: &str) -> &[usize] {
-        let found = self.claimants.get(name).or_else(|| {
-            let mut words = String::new();
-            push_words(&mut words, &name.replace("()", "(void)"));
-            self.claimants.get(&identifier(words))
-        });
+        let found = (self.claimants.get(name)).or_else(|| self.claimants.get(&rust_spelling(name)));
         found.map_or(&[], Vec::as_slice)
+    }
+
+    /// The name of the symbol that `name`, which [`find`](Self::find) misses, is nearest to.
+    pub fn nearest(&self, name: &str) -> Option<String> {
+        let names: Vec<_> = (0..self.claims.len())
+            .filter_map(|index| self.get(index))
+            .collect();
+        nearest(&rust_spelling(name), names.iter().map(String::as_str)).map(str::to_owned)
     }
 
     fn new(claims: impl Iterator<Item = [String; 3]>) -> Self {
@@ -125,6 +129,12 @@ fn claims(symbol: &str, demangled: Option<&Demangled>) -> [String; 3] {
     }
     let hashed = format!("{short}_{:08x}", fnv1a(symbol));
     [identifier(short), identifier(full), identifier(hashed)]
+}
+
+fn rust_spelling(cpp: &str) -> String {
+    let mut words = String::new();
+    push_words(&mut words, &cpp.replace("()", "(void)"));
+    identifier(words)
 }
 
 /// Writes `$` and `%` as words, so that `k$1` does not compete with `k_1`.

@@ -10,6 +10,8 @@ use crate::{assert_fails, stream, threads};
 #[repr(transparent)]
 struct Fixed(i32);
 
+enum Words {}
+
 embed_ptx! {
     mod ops = "../../examples/family/ops.ptx";
 
@@ -22,10 +24,10 @@ embed_ptx! {
     #[optional((f32 | f64 | u8, f32 | u8))]
     fn convert<From, To>(count: usize, from: *const From, to: *mut To);
 
-    /// The type is only in the name.
-    #[symbol = "cast_{T}_u8"]
-    #[members(f32, i32)]
-    fn to_bytes<T>(count: usize, from: *const c_void, to: *mut u8);
+    /// `Source` is only in the name, as an operation would be.
+    #[symbol = "cast_{Source}_{T}"]
+    #[members((Words as "i32", u8))]
+    fn truncate<Source, T>(count: usize, from: *const c_void, to: *mut T);
 }
 
 fn affine<T: ops::affine::Member>(values: &[T], mul: T, add: T) -> Result<Vec<T>> {
@@ -82,7 +84,7 @@ fn an_absent_member_is_an_error_that_names_it() {
 fn a_type_that_no_parameter_has_is_given_by_turbofish() -> Result<()> {
     let stream = stream()?;
     let (from, mut to) = (stream.upload(&[0x102i32])?, stream.zeros(1)?);
-    unsafe { ops::to_bytes::<i32>(&stream, threads(1), 1, &from, &mut to)? };
+    unsafe { ops::truncate::<Words, u8>(&stream, threads(1), 1, &from, &mut to)? };
     assert_eq!(stream.download(&to)?, [2]);
     Ok(())
 }

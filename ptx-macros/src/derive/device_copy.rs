@@ -139,6 +139,7 @@ fn expand(input: &DeriveInput, runtime: &Path, fields: &[&Type]) -> TokenStream 
     });
     quote! {
         #[automatically_derived]
+        #[diagnostic::do_not_recommend]
         unsafe impl #impl_generics #runtime::DeviceCopy for #name #type_generics #where_clause {
             type Size = #size;
 

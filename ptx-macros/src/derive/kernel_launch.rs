@@ -1,11 +1,12 @@
 //! `#[derive(KernelLaunch)]`.
 
-use proc_macro2::{Ident, Span, TokenStream, TokenTree};
+use proc_macro2::{Ident, Span, TokenStream};
 use quote::{quote, quote_spanned};
 use syn::spanned::Spanned;
 use syn::{Data, DeriveInput, Error, Fields, Path, PathArguments, Result, Token, Type};
 
 use super::{default_runtime, parse_runtime};
+use crate::tokens_until;
 
 /// The contents of `#[launch(..)]`.
 struct Options {
@@ -64,11 +65,8 @@ impl Options {
                 } else if option.path.is_ident("crate") {
                     self.runtime = parse_runtime(&option)?;
                 } else if option.path.is_ident("block") {
-                    let value = option.value()?;
-                    let block = self.block.insert(TokenStream::new());
-                    while block.is_empty() || !(value.is_empty() || value.peek(Token![,])) {
-                        block.extend([value.parse::<TokenTree>()?]);
-                    }
+                    let block = tokens_until(option.value()?, |input| input.peek(Token![,]))?;
+                    self.block = Some(block);
                 } else {
                     return Err(option.error("expected `kernel`, `block` or `crate`"));
                 }
@@ -93,7 +91,8 @@ impl Options {
             quote!(let #config = #runtime::__private::with_block(#config, #checked)?;)
         });
         let (bindings, arguments) = arguments(&data.fields);
-        let call = quote_spanned!(kernel.span()=> #kernel(#stream, #config, #(#arguments),*));
+        let span = Span::call_site().located_at(kernel.span());
+        let call = quote_spanned!(span=> #kernel(#stream, #config, #(#arguments),*));
         Ok(quote! {
             #fix_block
             use #runtime::__private::{Field as __Field, PassByValue as _};

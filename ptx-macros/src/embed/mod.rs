@@ -5,6 +5,8 @@ mod expand;
 mod model;
 mod parse;
 mod source;
+#[cfg(test)]
+mod tests;
 
 use std::path::Path;
 

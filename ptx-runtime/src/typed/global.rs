@@ -4,8 +4,7 @@ use std::fmt;
 use std::marker::PhantomData;
 use std::mem::MaybeUninit;
 
-use super::args::Value;
-use super::layout::assert_size;
+use super::layout::{SizeIs, assert_size};
 use super::opaque::{Align, Alignment};
 use crate::error::bail;
 use crate::module::RawGlobal;
@@ -134,8 +133,8 @@ impl<T> fmt::Debug for Global<T> {
 
 /// The type of a variable that can be read and written as a `V`.
 #[diagnostic::on_unimplemented(
-    message = "this variable is `{Self}`, not `{V}`",
-    note = "a declaration in `embed_ptx!`, such as `static name: {V};`, refines a variable's type"
+    message = "this variable is `{Self}`, and `{V}` has another size",
+    label = "expected a `DeviceCopy` value of the variable's size"
 )]
 pub trait Holds<V> {
     const SIZES_AGREE: () = ();
@@ -144,10 +143,11 @@ pub trait Holds<V> {
 #[diagnostic::do_not_recommend]
 impl<T: DeviceCopy> Holds<T> for T {}
 
+#[diagnostic::do_not_recommend]
 impl<V, const SIZE: usize, const ALIGN: usize> Holds<V> for Opaque<SIZE, ALIGN>
 where
     Align<ALIGN>: Alignment,
-    V: Value<SIZE, Global<Self>>,
+    V: DeviceCopy<Size: SizeIs<SIZE, Self>>,
 {
     const SIZES_AGREE: () = assert_size::<V>(SIZE);
 }

@@ -3,14 +3,13 @@
 use std::fmt;
 use std::mem::MaybeUninit;
 
-use super::args::Value;
 use super::layout::assert_size;
 use crate::DeviceCopy;
 
 /// `SIZE` bytes aligned to `ALIGN`: a struct or array whose fields the module does not give.
 ///
 /// It stands in a `Signature` and in a [`Global`](crate::Global). A generated launcher does not
-/// need one, since it takes any [`Value`] of that size.
+/// need one, since it takes any [`Value`](crate::args::Value) of that size.
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct Opaque<const SIZE: usize, const ALIGN: usize>
@@ -25,8 +24,8 @@ impl<const SIZE: usize, const ALIGN: usize> Opaque<SIZE, ALIGN>
 where
     Align<ALIGN>: Alignment,
 {
-    /// The bytes of `value`, for [`Kernel::launch`](crate::Kernel::launch).
-    pub fn new<T: DeviceCopy + Value<SIZE, Self>>(value: T) -> Self {
+    /// The bytes of `value`, which must be `SIZE`, for [`Kernel::launch`](crate::Kernel::launch).
+    pub fn new<T: DeviceCopy>(value: T) -> Self {
         const { assert_size::<T>(SIZE) };
         Self {
             // SAFETY: the sizes are equal, and any bytes, padding too, are a `MaybeUninit`.

@@ -34,7 +34,7 @@ impl<'a> Checker<'a> {
                 }
             }
             if pattern.is_some() {
-                let found = self.find_members(group, &mut members[first..], symbols);
+                let found = self.find_members(group, &mut members, first, symbols);
                 self.report(&declaration.head, found);
             }
         }
@@ -48,28 +48,36 @@ impl<'a> Checker<'a> {
         }
     }
 
+    /// Finds the kernels of `group`, whose members are those from `first` on.
     fn find_members(
         &self,
         group: &MemberGroup,
         members: &mut [Member<'a>],
+        first: usize,
         symbols: &mut Symbols<'_>,
     ) -> Result<()> {
         let mut missing = Vec::new();
-        for member in members {
+        for member in &mut members[first..] {
             let found = symbols.take_symbol(&member.symbol);
             match found.map_err(|message| Error::new(group.span, message))? {
                 Some(index) => member.kernel = Some(&self.source.interface.kernels[index]),
                 None if group.optional => {}
-                None => missing.push(member.symbol.as_str()),
+                None => missing.push(member.symbol.clone()),
             }
         }
-        let Some((first, others)) = missing.split_first() else {
+        let Some(first) = missing.first() else {
             return Ok(());
         };
-        let mut message = symbols.missing(first);
-        if !others.is_empty() {
-            message += &format!("\nit also lacks `{}`", others.join("`, `"));
-        }
+        // Beside a member that was found, the spelling is right and a suggestion would mislead.
+        let mut message = if members.iter().any(|member| member.kernel.is_some()) {
+            format!(
+                "{} has no kernel `{}`",
+                self.source.name,
+                missing.join("`, nor `")
+            )
+        } else {
+            symbols.missing(first)
+        };
         message += "\na member that only some targets have goes in `#[optional(..)]`";
         Err(Error::new(group.span, message))
     }

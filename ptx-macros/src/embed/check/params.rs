@@ -35,7 +35,7 @@ impl<'a> Checker<'a> {
                 let message = format!(
                     "parameter `{}` of `{}` cannot be `{}`: {cause}{}",
                     declared.name,
-                    kernel.symbol,
+                    source_name(kernel),
                     declared.ty,
                     self.both_signatures(declaration, kernel)
                 );
@@ -48,7 +48,7 @@ impl<'a> Checker<'a> {
     }
 
     fn check_count(&self, declaration: &KernelDeclaration, kernel: &Kernel) -> syn::Result<()> {
-        let symbol = &kernel.symbol;
+        let symbol = source_name(kernel);
         if let Some(reason) = unpassable(kernel) {
             let message = format!("`{symbol}` cannot be launched: {reason}");
             return Err(Error::new(declaration.head.name.span(), message));
@@ -99,7 +99,7 @@ impl<'a> Checker<'a> {
             deferred.push(question);
             self.model.layouts.push(LayoutCheck {
                 attrs: &declaration.head.attrs,
-                subject: format!("parameter `{}` of `{}`", declared.name, kernel.symbol),
+                subject: format!("parameter `{}` of `{}`", declared.name, source_name(kernel)),
                 ty,
                 bindings,
                 size: param.size.into(),
@@ -148,4 +148,9 @@ fn substitute<'a>(ty: &'a ValueType, types: &[&'a MemberType]) -> &'a ValueType 
         ValueKind::Generic(index) => &types[index].ty,
         _ => ty,
     }
+}
+
+fn source_name(kernel: &Kernel) -> &str {
+    let demangled = kernel.demangled.as_ref();
+    demangled.map_or(&kernel.symbol, |demangled| &demangled.name)
 }

@@ -89,8 +89,8 @@ impl<'a> Symbols<'a> {
         let names: Vec<_> = (0..self.symbols.len())
             .filter_map(|index| self.names.get(index))
             .collect();
-        let known = names.iter().map(String::as_str);
-        let hint = match nearest(wanted, known.chain(self.symbols.iter().copied())) {
+        let symbol = || nearest(wanted, self.symbols.iter().copied()).map(str::to_owned);
+        let hint = match self.names.nearest(wanted).or_else(symbol) {
             Some(name) => format!("did you mean `{name}`?"),
             None if names.is_empty() => "it has none".to_owned(),
             None if names.len() <= LISTED => format!("it has `{}`", names.join("`, `")),

@@ -27,6 +27,16 @@ impl Expander<'_> {
         let own_types = own_types.chain(others.iter().map(|other| quote!(#other)));
         let own_types = in_signature(declaration, own_types);
 
+        // A type that is only in the kernels' names, such as an operation's, can be any marker.
+        let element = |generic| used.contains(&generic).then(|| quote!(#runtime::Element));
+        let supertrait = element(first);
+        let bounds = others.iter().map(element);
+        let bounded: Vec<_> = others
+            .iter()
+            .zip(bounds)
+            .map(|(other, bound)| quote!(#other: #bound))
+            .collect();
+
         let import = self.import_for(declaration.types(), Depth::Nested);
         let diagnostic = no_such_member(name, others, members);
         let impls = members
@@ -39,28 +49,27 @@ impl Expander<'_> {
 
             #[doc = "The types that this family is declared for: the bound for generic code."]
             #diagnostic
-            pub trait Member<#(#others: #runtime::Element),*>: #runtime::Element {
+            pub trait Member<#(#bounded),*>: #supertrait {
                 #[doc(hidden)]
                 fn __kernel() -> #runtime::Result<&'static #runtime::Kernel<Signature<#(#own_types),*>>>;
             }
             #(#impls)*
 
             #[doc = "The kernel for these types, or an error if it is optional and absent."]
-            pub fn kernel<#first: Member<#(#others),*>, #(#others: #runtime::Element),*>()
+            pub fn kernel<#first: Member<#(#others),*>, #(#bounded),*>()
                 -> #runtime::Result<&'static #runtime::Kernel<Signature<#(#used),*>>>
             {
                 <#first as Member<#(#others),*>>::__kernel()
             }
             #limits
         };
-        let mut bounded = vec![quote!(#first: #name::Member<#(#others),*>)];
-        bounded.extend(others.iter().map(|other| quote!(#other: #runtime::Element)));
+        let first = quote!(#first: #name::Member<#(#others),*>);
         self.launcher(Parts {
             name,
             head: Some(&declaration.head),
             docs: docs::family(declaration, members, &self.source.name),
             passings: &passings,
-            generics: bounded,
+            generics: [first].into_iter().chain(bounded).collect(),
             kernel: quote!(#name::kernel::<#(#generics),*>()?),
             items,
         })
@@ -85,6 +94,7 @@ impl Expander<'_> {
             quote!(#runtime::__private::absent_member(#symbol, #file))
         };
         quote! {
+            #[diagnostic::do_not_recommend]
             impl Member<#(#others),*> for #first {
                 #[inline]
                 fn __kernel() -> #runtime::Result<&'static #kernel> {

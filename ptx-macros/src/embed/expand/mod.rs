@@ -66,6 +66,7 @@ pub(super) fn items(input: &Input, source: &Source, model: &Model<'_>) -> TokenS
     }
     items.extend(expander.globals(&model.globals));
     items.extend(model.layouts.iter().map(|check| expander.layout(check)));
+    items.extend(input.errors.iter().map(syn::Error::to_compile_error));
     for (attrs, error) in &model.errors {
         items.extend([conditions(attrs), error.to_compile_error()]);
     }

@@ -52,7 +52,7 @@ enum Element<'a> {
 
 impl Expander<'_> {
     pub(super) fn pass_recovered(&self, place: Place<'_>, param: &Param) -> Passing {
-        let bits = || Literal::u32_unsuffixed(8 * param.size);
+        let bits = Literal::u64_unsuffixed(8 * u64::from(param.size));
         let (signature, bound) = match param.ty {
             ParamType::Scalar(scalar, evidence) => {
                 let ty = self.scalar(scalar);
@@ -62,14 +62,11 @@ impl Expander<'_> {
                     _ => return self.pass_exactly(place, ty.clone(), &ty),
                 }
             }
-            ParamType::Integer => {
-                let bits = bits();
-                (unsigned(param.size.into()), quote!(Int<#bits>))
+            ParamType::Integer if param.size == 8 || param.storage == Storage::Bits => {
+                (unsigned(param.size.into()), quote!(UsedAsInt<#bits>))
             }
-            ParamType::Bits => {
-                let bits = bits();
-                (unsigned(param.size.into()), quote!(Bits<#bits>))
-            }
+            ParamType::Integer => (unsigned(param.size.into()), quote!(Int<#bits>)),
+            ParamType::Bits => (unsigned(param.size.into()), quote!(Bits<#bits>)),
             ParamType::Undecided if param.storage == Storage::Bits => {
                 (quote!(u64), quote!(BitsOrMemory))
             }

@@ -7,10 +7,11 @@ mod types;
 use macro_string::MacroString;
 use proc_macro2::{Ident, Span, TokenStream, TokenTree};
 use syn::ext::IdentExt;
-use syn::parse::{Parse, ParseStream};
+use syn::parse::{Parse, ParseStream, Parser};
 use syn::punctuated::Punctuated;
 use syn::{Attribute, Error, LitStr, Result, Token, Visibility, parenthesized};
 
+use crate::tokens_until;
 use attributes::{doc_text, take_flag, take_list, take_string};
 pub(super) use members::{MemberGroup, MemberType};
 pub(super) use types::{DeclaredType, ValueKind, ValueType};
@@ -26,6 +27,8 @@ pub(crate) struct Input {
     pub path: PathExpression,
     pub(super) kernels: Vec<KernelDeclaration>,
     pub(super) globals: Vec<GlobalDeclaration>,
+    /// One for each declaration that did not parse.
+    pub errors: Vec<Error>,
 }
 
 /// A string literal, or a `concat!` of literals and `env!`.
@@ -89,12 +92,19 @@ impl Parse for Input {
             path: input.parse()?,
             kernels: Vec::new(),
             globals: Vec::new(),
+            errors: Vec::new(),
         };
         if input.parse::<Option<Token![,]>>()?.is_none() && !input.is_empty() {
             input.parse::<Token![;]>()?;
         }
         while !input.is_empty() {
-            parsed.parse_declaration(input)?;
+            // Each on its own, so that a half-typed one does not take the module out of the editor.
+            let mut tokens = tokens_until(input, |input| input.peek(Token![;]))?;
+            tokens.extend(input.parse::<Option<TokenTree>>()?);
+            let declaration = |input: ParseStream<'_>| parsed.parse_declaration(input);
+            if let Err(error) = declaration.parse2(tokens) {
+                parsed.errors.push(error);
+            }
         }
         Ok(parsed)
     }
@@ -148,10 +158,9 @@ impl PathExpression {
 
 impl Parse for PathExpression {
     fn parse(input: ParseStream<'_>) -> Result<Self> {
-        let mut tokens = TokenStream::new();
-        while !input.is_empty() && !input.peek(Token![;]) && !input.peek(Token![,]) {
-            tokens.extend([input.parse::<TokenTree>()?]);
-        }
+        let tokens = tokens_until(input, |input| {
+            input.peek(Token![;]) || input.peek(Token![,])
+        })?;
         if tokens.is_empty() {
             return Err(input.error("expected the path of a PTX file, such as \"kernels.ptx\""));
         }

@@ -7,7 +7,7 @@
 //! | What is known | The launcher takes |
 //! |---|---|
 //! | A float, or a scalar of known C type | That type; at 64 bits [`Like`] |
-//! | A float, from data flow | [`UsedAs`] |
+//! | A float or an integer, from data flow | [`UsedAs`], [`UsedAsInt`] |
 //! | An integer of unknown sign | [`Int`] |
 //! | Untyped bits | [`Bits`] |
 //! | 64 bits that may be a pointer | [`IntOrMemory`], [`BitsOrMemory`] |
@@ -22,5 +22,5 @@ mod scalars;
 mod values;
 
 pub use memory::{Reads, ReadsAny, ReadsAs, Writes, WritesAny, WritesAs};
-pub use scalars::{Bits, BitsOrMemory, Int, IntOrMemory, Like, UsedAs};
+pub use scalars::{Bits, BitsOrMemory, Int, IntOrMemory, Like, UsedAs, UsedAsInt};
 pub use values::{Value, ValueOrMemory};

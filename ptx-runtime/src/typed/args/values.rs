@@ -1,7 +1,7 @@
 //! What parameters take when only their size is known.
 
-use super::IntOrMemory;
 use super::memory::{Null, Readable, Writable};
+use super::scalars::{Passes, Word};
 use crate::DeviceCopy;
 use crate::layout::{SizeIs, assert_size};
 use crate::typed::argument::Argument;
@@ -11,7 +11,7 @@ use crate::typed::argument::Argument;
 /// `cargo check` reports the wrong size, except for an array or a generic struct: only
 /// `cargo build` can.
 #[diagnostic::on_unimplemented(
-    message = "`{Place}` takes {SIZE} bytes by value, but `{Self}` cannot be copied to a device",
+    message = "kernel parameter `{Place}` takes {SIZE} bytes by value, but `{Self}` cannot be copied to a device",
     label = "expected a `DeviceCopy` value"
 )]
 pub trait Value<const SIZE: usize, Place> {
@@ -29,7 +29,7 @@ impl<T: DeviceCopy<Size: SizeIs<SIZE, Place>>, const SIZE: usize, Place> Value<S
 
 /// A [`Value`] of 8 bytes, [`Null`], or `&` or `&mut` device memory. `Kind` is always inferred.
 #[diagnostic::on_unimplemented(
-    message = "`{Place}` is a value of 8 bytes or a pointer, not `{Self}`",
+    message = "kernel parameter `{Place}` is a value of 8 bytes or a pointer, not `{Self}`",
     label = "expected a `DeviceCopy` value, or a reference to device memory",
     note = "the file gives only its size; a declaration in `embed_ptx!` gives it a type"
 )]
@@ -55,7 +55,7 @@ macro_rules! by_address {
         impl<Place, $($generics)*> ValueOrMemory<Place, ByAddress> for $ty {
             #[inline]
             fn argument(&mut self) -> Argument<'_> {
-                IntOrMemory::argument(self)
+                Passes::<Word>::argument(self)
             }
         }
     )*};

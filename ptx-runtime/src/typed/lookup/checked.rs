@@ -100,10 +100,10 @@ fn find<'a>(
     match *names.find(name) {
         [index] => Ok(index),
         [] => {
-            let readable: Vec<_> = (0..symbols.len())
-                .filter_map(|index| names.get(index))
-                .collect();
-            match nearest(name, readable.iter().map(String::as_str).chain(symbols)) {
+            match names
+                .nearest(name)
+                .or_else(|| nearest(name, symbols).map(str::to_owned))
+            {
                 Some(near) => bail!(
                     NotFound,
                     "{file} has no {noun} `{name}`; did you mean `{near}`?"

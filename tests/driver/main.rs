@@ -4,6 +4,7 @@
 mod binaries;
 mod contexts;
 mod failures;
+mod families;
 mod graphs;
 mod harness;
 mod launches;

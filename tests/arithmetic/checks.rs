@@ -138,21 +138,32 @@ fn is_same_result(case: &Case, actual: u64, expected: u64) -> bool {
 }
 
 pub(crate) fn with_ptxas(cases: Vec<Case>) {
-    let folder = tempfile::tempdir().unwrap();
     for (sm, cases) in by_architecture(cases) {
-        let path = folder.path().join(format!("sm_{sm}.ptx"));
-        fs::write(&path, case::module(sm, &cases)).unwrap();
-        let output = Command::new("ptxas")
-            .args([&format!("-arch=sm_{sm}"), "-O0", "-o"])
-            .args([&path.with_extension("cubin"), &path])
-            .output()
-            .expect("ptxas is on the PATH; see tools/toolkit.sh");
-        assert!(
-            output.status.success(),
-            "{}",
-            String::from_utf8_lossy(&output.stderr)
-        );
+        assert_assembles(sm, &case::module(sm, &cases));
     }
+}
+
+pub(crate) fn assert_assembles(sm: u32, ptx: &str) {
+    let folder = tempfile::tempdir().unwrap();
+    fs::write(folder.path().join("cases.ptx"), ptx).unwrap();
+    let output = Command::new("ptxas")
+        .args([&format!("-arch=sm_{sm}"), "-O0", "cases.ptx"])
+        .current_dir(&folder)
+        .output()
+        .expect("ptxas is on the PATH; see tools/toolkit.sh");
+    let errors = String::from_utf8_lossy(&output.stderr);
+    let line_of = |error: &str| {
+        let number: usize = error
+            .split_once(", line ")?
+            .1
+            .split(';')
+            .next()?
+            .parse()
+            .ok()?;
+        ptx.lines().nth(number - 1)
+    };
+    let lines: Vec<_> = errors.lines().filter_map(line_of).collect();
+    assert!(output.status.success(), "{errors}{}", lines.join("\n"));
 }
 
 #[test]

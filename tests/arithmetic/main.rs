@@ -13,6 +13,7 @@ mod floats;
 mod inputs;
 mod integers;
 mod packed;
+mod refusals;
 
 macro_rules! groups {
     ($($name:ident: $cases:path,)*) => {$(

@@ -1,6 +1,6 @@
 //! Comparing, classifying and selecting.
 
-use super::float_format::FloatType;
+use super::float_format::{FloatType, Format};
 use super::integer_type::IntegerType;
 use super::modifiers::{Modifiers, Type};
 use super::operation::{Inputs, OperandType, Operation, Second};
@@ -187,12 +187,23 @@ pub(super) fn set(modifiers: &mut Modifiers) -> Option<Operation> {
     let result = modifiers.take_type()?;
     let comparison = Comparison::take(modifiers)?;
     let pair = comparison.is_pair();
+    let compared = match comparison.ty {
+        Type::Float(ty) => Some(ty.format),
+        _ => None,
+    };
+    let of_halves = matches!(compared, Some(Format::F16 | Format::BF16));
     let truth = match result {
-        Type::Integer(ty) if pair && ty.bits == 32 => u16::MAX.into(),
-        Type::Integer(ty) if !pair && matches!(ty.bits, 16 | 32) => ty.mask,
-        Type::Float(ty) if pair && result == comparison.ty => ty.format.nearest(1.0),
-        Type::Float(ty) if !pair && !ty.pair && matches!(ty.format.bits(), 16 | 32) => {
-            ty.format.nearest(1.0)
+        Type::Integer(ty) if ty.bits == 32 && pair => u16::MAX.into(),
+        Type::Integer(ty) if ty.bits == 32 || ty.bits == 16 && of_halves && !pair => ty.mask,
+        Type::Float(ty) => {
+            let defined = match ty.format {
+                _ if pair || ty.pair => result == comparison.ty,
+                Format::F16 => compared != Some(Format::BF16),
+                Format::BF16 => !comparison.flush,
+                Format::F32 => !of_halves,
+                _ => false,
+            };
+            defined.then(|| ty.format.nearest(1.0))?
         }
         _ => return None,
     };

@@ -16,23 +16,20 @@ pub(super) fn decode(modifiers: &mut Modifiers) -> Option<Operation> {
     let (to, from) = (modifiers.take_type()?, modifiers.take_type()?);
     // It applies only to the side that is `.f32`.
     let flush = [to.operand(), from.operand()].contains(&OperandType::F32) && modifiers.take("ftz");
-    let is_plain = |ty: FloatType| ty.format.has_arithmetic() && !ty.pair;
     match (to, from) {
-        (Type::Integer(to), Type::Integer(from)) => Some(if modifiers.take("sat") {
-            Operation::costly(ONE, move |[a, ..]| to.saturate(from.value(a)))
-        } else {
-            Operation::cheap(ONE, move |[a, ..]| to.extend(from.extend(a)))
-        }),
+        (Type::Integer(to), Type::Integer(from)) => {
+            Some(if !to.covers(from) && modifiers.take("sat") {
+                Operation::costly(ONE, move |[a, ..]| to.saturate(from.value(a)))
+            } else {
+                Operation::cheap(ONE, move |[a, ..]| to.extend(from.extend(a)))
+            })
+        }
         (Type::Integer(to), Type::Float(from)) if is_plain(from) => {
             float_to_integer(to, from, flush, modifiers)
         }
         (Type::Float(to), Type::Integer(from)) if is_plain(to) => {
             let (format, rounding) = (to.format, modifiers.take_rounding()?);
-            let clamp = if modifiers.take("sat") {
-                Clamp::Unit
-            } else {
-                Clamp::None
-            };
+            let clamp = take_saturation(modifiers, &[format]);
             let plain = rounding == Round::NearestTiesToEven && clamp == Clamp::None;
             Some(if plain && format == Format::F32 && from.bits <= 32 {
                 Operation::cheap(ONE, move |[a, ..]| {
@@ -49,6 +46,10 @@ pub(super) fn decode(modifiers: &mut Modifiers) -> Option<Operation> {
     }
 }
 
+fn is_plain(ty: FloatType) -> bool {
+    ty.format.has_arithmetic() && !ty.pair
+}
+
 fn take_integer_rounding(modifiers: &mut Modifiers) -> Option<fn(f64) -> f64> {
     modifiers.take_one_of::<fn(f64) -> f64>(&[
         ("rni", libm::roundeven),
@@ -56,6 +57,12 @@ fn take_integer_rounding(modifiers: &mut Modifiers) -> Option<fn(f64) -> f64> {
         ("rmi", libm::floor),
         ("rpi", libm::ceil),
     ])
+}
+
+/// `.sat`, which no conversion of a `.bf16` has.
+fn take_saturation(modifiers: &mut Modifiers, formats: &[Format]) -> Clamp {
+    let saturate = !formats.contains(&Format::BF16) && modifiers.take("sat");
+    if saturate { Clamp::Unit } else { Clamp::None }
 }
 
 fn float_to_integer(
@@ -66,7 +73,7 @@ fn float_to_integer(
 ) -> Option<Operation> {
     let to_integral = take_integer_rounding(modifiers)?;
     // The result is clamped with or without it.
-    modifiers.take("sat");
+    take_saturation(modifiers, &[from.format]);
     let format = from.format;
     let of_nan = if format == Format::F64 || to.bits == 64 {
         to.extend(1 << (to.bits - 1))
@@ -89,7 +96,15 @@ fn float_to_float(
     modifiers: &mut Modifiers,
 ) -> Option<Operation> {
     use Format::*;
-    let conversion = FloatConversion::take(to.format, from.format, flush, modifiers)?;
+    let is_general =
+        is_plain(to) && is_plain(from) && !modifiers.has("relu") && !modifiers.has("satfinite");
+    let conversion = if is_general {
+        FloatConversion::general(to.format, from.format, flush, modifiers)?
+    } else if flush {
+        return None;
+    } else {
+        FloatConversion::for_tensors(to.format, from.format, modifiers)?
+    };
     let convert = move |lane| conversion.apply(lane);
     let (to_bits, from_bits) = (to.format.bits(), from.format.bits());
     let source = from.operand();
@@ -102,7 +117,7 @@ fn float_to_float(
                 convert(a) << to_bits | convert(b)
             })
         }
-        ((E4M3 | E5M2, true), (F16 | BF16, true)) | ((F16, true), (E4M3 | E5M2, true)) => {
+        ((E4M3 | E5M2, true), (F16, true)) | ((F16, true), (E4M3 | E5M2, true)) => {
             Operation::costly(&[source], move |[a, ..]| {
                 convert(a >> from_bits) << to_bits | convert(a)
             })
@@ -128,45 +143,52 @@ struct FloatConversion {
 }
 
 impl FloatConversion {
-    fn take(to: Format, from: Format, flush: bool, modifiers: &mut Modifiers) -> Option<Self> {
+    /// Between any two of `.f16`, `.bf16`, `.f32` and `.f64`.
+    fn general(to: Format, from: Format, flush: bool, modifiers: &mut Modifiers) -> Option<Self> {
         let to_integral = if to == from {
             take_integer_rounding(modifiers)
         } else {
             None
         };
-        let rounding = if to == Format::TF32 && modifiers.take("rna") {
-            Round::NearestTiesToAway
-        } else if to.bits() < from.bits() {
-            modifiers.take_rounding()?
+        let rounding = if to.bits() < from.bits() {
+            Some(modifiers.take_rounding()?)
+        } else if to != from && [to, from].contains(&Format::BF16) {
+            modifiers.take_rounding()
         } else {
-            let written = if to == from {
-                None
-            } else {
-                modifiers.take_rounding()
-            };
-            written.unwrap_or(Round::NearestTiesToEven)
-        };
-        let narrow = to.bits() < 32;
-        let finite = narrow && modifiers.take("satfinite");
-        if to.bits() == 8 && !finite {
-            return None;
-        }
-        let limit = if finite { to.largest() } else { f64::INFINITY };
-        let clamp = if narrow && modifiers.take("relu") {
-            Clamp::Rectify
-        } else if to.has_arithmetic() && modifiers.take("sat") {
-            Clamp::Unit
-        } else {
-            Clamp::None
+            None
         };
         Some(Self {
             to,
             from,
             flush,
             to_integral,
-            limit,
+            limit: f64::INFINITY,
+            rounding: rounding.unwrap_or(Round::NearestTiesToEven),
+            clamp: take_saturation(modifiers, &[to, from]),
+        })
+    }
+
+    /// The forms that feed tensor cores, which have `.relu` and `.satfinite` and fewer roundings.
+    fn for_tensors(to: Format, from: Format, modifiers: &mut Modifiers) -> Option<Self> {
+        let rounding = match (to.bits(), from.bits()) {
+            (8, _) if !modifiers.has("satfinite") => return None,
+            (8, _) | (_, 8) => modifiers.take("rn").then_some(Round::NearestTiesToEven)?,
+            _ if to == Format::TF32 && modifiers.take("rna") => Round::NearestTiesToAway,
+            (..32, 32) => modifiers.take_rounding().filter(|rounding| {
+                matches!(rounding, Round::NearestTiesToEven | Round::TowardZero)
+            })?,
+            _ => return None,
+        };
+        let finite = to.bits() < from.bits() && modifiers.take("satfinite");
+        let relu = rounding != Round::NearestTiesToAway && modifiers.take("relu");
+        Some(Self {
+            to,
+            from,
+            flush: false,
+            to_integral: None,
+            limit: if finite { to.largest() } else { f64::INFINITY },
             rounding,
-            clamp,
+            clamp: if relu { Clamp::Rectify } else { Clamp::None },
         })
     }
 

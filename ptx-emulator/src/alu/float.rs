@@ -57,6 +57,7 @@ pub(super) fn decode(name: &str, ty: FloatType, modifiers: &mut Modifiers) -> Op
     let flush = format.has_flush() && modifiers.take("ftz");
     let clamp = match formula {
         Quotient | Reciprocal | SquareRoot => Clamp::None,
+        _ if ty.pair && format == Format::F32 => Clamp::None,
         _ if format.has_flush() && modifiers.take("sat") => Clamp::Unit,
         MultiplyAdd if format.bits() == 16 && modifiers.take("relu") => Clamp::Rectify,
         _ => Clamp::None,

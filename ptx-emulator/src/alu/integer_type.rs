@@ -55,6 +55,14 @@ impl IntegerType {
         value.clamp(least, least + i128::from(self.mask)) as u64
     }
 
+    /// Whether it has every value of another type.
+    pub(super) fn covers(self, other: Self) -> bool {
+        [i128::MIN, i128::MAX].into_iter().all(|extreme| {
+            let value = other.value(other.saturate(extreme));
+            self.value(self.saturate(value)) == value
+        })
+    }
+
     /// The upper half of the double-width product.
     pub(super) fn high_product(self, a: u64, b: u64) -> u64 {
         (self.value(a).wrapping_mul(self.value(b)) >> self.bits) as u64

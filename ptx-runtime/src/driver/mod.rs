@@ -40,6 +40,14 @@ pub(crate) struct Extent {
 }
 
 impl Driver {
+    /// Known at compile time to be `None` without the feature, which takes tests out of a launch.
+    #[inline]
+    pub(crate) fn emulator(&self) -> Option<&EmulatorEntries> {
+        self.emulator
+            .as_ref()
+            .filter(|_| cfg!(feature = "emulator"))
+    }
+
     #[cold]
     fn failure(&self, function: &str, status: Status) -> Error {
         let mut message = format!("{function} failed: {status}");

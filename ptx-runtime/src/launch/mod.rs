@@ -9,6 +9,7 @@ mod special;
 mod target;
 
 use std::ffi::c_void;
+use std::mem::ManuallyDrop;
 use std::ptr;
 
 pub use config::{Dim3, LaunchConfig};
@@ -30,7 +31,8 @@ pub struct Launch<'a> {
     pub(crate) target: Target<'a>,
     /// The stream's bit, or zero if every lending must take the slow path.
     bit: u64,
-    extras: Option<Box<Extras<'a>>>,
+    /// Dropped by hand, so that a launch without them only tests a pointer.
+    extras: ManuallyDrop<Option<Box<Extras<'a>>>>,
 }
 
 /// What only some launches need.
@@ -52,7 +54,7 @@ impl<'a> Launch<'a> {
             kernel,
             target,
             bit: target.queue.map_or(0, |queue| queue.bit),
-            extras: None,
+            extras: ManuallyDrop::new(None),
         }
     }
 
@@ -91,7 +93,7 @@ impl<'a> Launch<'a> {
 
     #[inline]
     fn describe(&mut self, address: u64, bytes: Option<usize>, access: Access) -> u64 {
-        if cfg!(feature = "emulator") && self.target.context.driver.emulator.is_some() {
+        if self.target.context.driver.emulator().is_some() {
             self.extras().extents.push(Extent {
                 address,
                 bytes,
@@ -127,52 +129,40 @@ impl<'a> Launch<'a> {
     /// `params` must point to one value for each of the kernel's parameters, of its size. With
     /// these values and this shape, the kernel must keep within the memory that it is given, and
     /// must not write what was lent for reading.
-    #[inline]
     pub unsafe fn submit(
-        mut self,
+        &mut self,
         config: &LaunchConfig,
         params: &mut [*mut c_void],
     ) -> Result<()> {
+        debug_assert_eq!(params.len(), self.kernel.param_sizes().len());
         // SAFETY: the caller vouches for the launch.
-        unsafe { self.run(config, params) }
+        let result = unsafe { self.queue(config, params) };
+        if result.is_ok() && self.extras.is_none() {
+            return Ok(());
+        }
+        self.conclude(result)
     }
 
-    unsafe fn run(&mut self, config: &LaunchConfig, params: &mut [*mut c_void]) -> Result<()> {
-        debug_assert_eq!(params.len(), self.kernel.param_sizes().len());
+    #[inline(never)]
+    fn conclude(&mut self, result: Result<()>) -> Result<()> {
+        #[cfg(feature = "cudarc")]
         let result = match self.extras.take() {
-            // SAFETY: the caller vouches for the launch.
-            None => unsafe { self.queue(config, params, &[]) },
-            // SAFETY: as above.
-            Some(extras) => unsafe { self.queue_with(*extras, config, params) },
+            Some(extras) => result.and(extras.epilogue.run(self.target)),
+            None => result,
         };
         result
             .map_err(|error| error.during(format_args!("cannot launch `{}`", self.kernel.symbol())))
     }
 
-    #[inline(never)]
-    unsafe fn queue_with(
-        &self,
-        extras: Extras<'a>,
-        config: &LaunchConfig,
-        params: &mut [*mut c_void],
-    ) -> Result<()> {
-        let result = match extras.error {
-            Some(error) => Err(error),
-            // SAFETY: the caller vouches for the launch.
-            None => unsafe { self.queue(config, params, &extras.extents) },
-        };
-        #[cfg(feature = "cudarc")]
-        let result = result.and(extras.epilogue.run(self.target));
-        result
-    }
-
-    #[inline]
-    unsafe fn queue(
-        &self,
-        config: &LaunchConfig,
-        params: &mut [*mut c_void],
-        extents: &[Extent],
-    ) -> Result<()> {
+    #[inline(always)]
+    unsafe fn queue(&mut self, config: &LaunchConfig, params: &mut [*mut c_void]) -> Result<()> {
+        if let Some(error) = self
+            .extras
+            .as_deref_mut()
+            .and_then(|extras| extras.error.take())
+        {
+            return Err(error);
+        }
         if config.is_empty() {
             return Ok(());
         }
@@ -186,12 +176,14 @@ impl<'a> Launch<'a> {
         if let Some(recording) = self.target.queue.and_then(|queue| queue.recording.as_ref()) {
             lock(recording).keep_module(self.kernel.module());
         }
-        if let Some(emulator) = &context.driver.emulator {
-            (emulator.declare_extents)(extents);
+        if let Some(emulator) = context.driver.emulator() {
+            (emulator.declare_extents)(
+                self.extras.as_deref().map_or(&[], |extras| &extras.extents),
+            );
         }
 
         let params = params.as_mut_ptr();
-        if config.cooperative || config.cluster.or(bounds.required_cluster).is_some() {
+        if special::is_needed(config, bounds) {
             // SAFETY: the caller vouches for the launch.
             return unsafe {
                 special::launch(self.target, function, bounds, config, shape, params)
@@ -221,13 +213,21 @@ impl<'a> Launch<'a> {
     /// Loads the kernel, unless the file and the device already show that the launch is wrong.
     #[cold]
     fn load(&self, config: &LaunchConfig) -> Result<&'a Function> {
-        let context = self.target.context;
-        Shape::of(
-            config,
-            &self.kernel.bounds,
-            context,
-            context.properties.max_threads_per_block,
-        )?;
+        let (context, bounds) = (self.target.context, &self.kernel.bounds);
+        let max_threads = context
+            .properties
+            .max_threads_per_block
+            .min(bounds.max_threads.unwrap_or(u32::MAX));
+        Shape::of(config, bounds, context, max_threads)?.fit_clusters(config, bounds, context)?;
         self.kernel.function(context)
+    }
+}
+
+impl Drop for Launch<'_> {
+    #[inline]
+    fn drop(&mut self) {
+        if let Some(extras) = self.extras.take() {
+            drop(extras);
+        }
     }
 }

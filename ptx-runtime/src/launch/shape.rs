@@ -18,51 +18,82 @@ pub(super) struct Shape {
 }
 
 impl Shape {
-    /// `max_threads` is the loaded function's limit, or before that the device's.
-    #[inline]
+    /// `max_threads` is the most that the kernel is known to allow in a block.
+    #[inline(always)]
     pub(super) fn of(
         config: &LaunchConfig,
         bounds: &LaunchBounds,
         context: &Context,
         max_threads: u32,
     ) -> Result<Self> {
-        let device = &context.properties;
-        let max_threads = max_threads.min(bounds.max_threads.unwrap_or(u32::MAX));
-        let usual = [USUAL_BLOCK.min(max_threads), 1, 1];
-        let block = config.block.or(bounds.required_block).unwrap_or(usual);
-        let threads = volume(block);
-        if threads == 0
-            || threads > max_threads.into()
-            || exceeds(block, device.max_block)
-            || bounds
-                .required_block
-                .is_some_and(|required| required != block)
-        {
-            return Err(refuse_block(block, bounds, context, max_threads));
-        }
-
-        let cluster = config.cluster.or(bounds.required_cluster);
+        let (block, threads) = match config.block.as_ref().or(bounds.required_block.as_ref()) {
+            Some(&block) => (block, check_block(block, bounds, context, max_threads)?),
+            None => {
+                let threads = max_threads.clamp(1, USUAL_BLOCK);
+                ([threads, 1, 1], threads)
+            }
+        };
+        let max_grid = &context.properties.max_grid;
         let grid = match config.grid {
+            Grid::Blocks(grid) if exceeds(grid, *max_grid) => {
+                return Err(refuse_axis("grid", grid, *max_grid, context));
+            }
             Grid::Blocks(grid) => grid,
             Grid::Threads(count) => {
-                let mut blocks = (count as u64).div_ceil(threads);
-                if let Some([width @ (1..), ..]) = cluster {
-                    blocks = blocks.div_ceil(width.into()).saturating_mul(width.into());
-                }
-                if blocks > device.max_grid[0].into() {
+                // Dividing by the constant is a shift; a division is a tenth of a warm launch.
+                let blocks = match threads {
+                    USUAL_BLOCK => count.div_ceil(USUAL_BLOCK as usize),
+                    _ => count.div_ceil(threads as usize),
+                };
+                if blocks > max_grid[0] as usize {
                     return Err(refuse_count(count, threads, blocks, context));
                 }
                 [blocks as u32, 1, 1]
             }
         };
-        if exceeds(grid, device.max_grid) {
-            return Err(refuse_axis("grid", grid, device.max_grid, context));
-        }
-        if cluster.is_some() || bounds.needs_cluster {
-            check_cluster(cluster, grid, bounds, context)?;
-        }
         Ok(Self { grid, block })
     }
+
+    /// Checks the cluster, if there is one, and rounds a grid for elements up to whole clusters.
+    pub(super) fn fit_clusters(
+        &mut self,
+        config: &LaunchConfig,
+        bounds: &LaunchBounds,
+        context: &Context,
+    ) -> Result<()> {
+        let cluster = config.cluster.or(bounds.required_cluster);
+        if cluster.is_none() && !bounds.needs_cluster {
+            return Ok(());
+        }
+        if let (Grid::Threads(_), Some([width, ..])) = (config.grid, cluster)
+            && let Some(rounded) = self.grid[0].checked_next_multiple_of(width)
+            && rounded <= context.properties.max_grid[0]
+        {
+            self.grid[0] = rounded;
+        }
+        check_cluster(cluster, self.grid, bounds, context)
+    }
+}
+
+/// Gives the number of its threads.
+#[inline(always)]
+fn check_block(
+    block: [u32; 3],
+    bounds: &LaunchBounds,
+    context: &Context,
+    max_threads: u32,
+) -> Result<u32> {
+    let threads = volume(block);
+    if threads == 0
+        || threads > max_threads.into()
+        || exceeds(block, context.properties.max_block)
+        || bounds
+            .required_block
+            .is_some_and(|required| required != block)
+    {
+        return Err(refuse_block(block, bounds, context, max_threads));
+    }
+    Ok(threads as u32)
 }
 
 #[inline]
@@ -125,7 +156,7 @@ fn refuse_axis(noun: &str, size: [u32; 3], limit: [u32; 3], context: &Context) -
 }
 
 #[cold]
-fn refuse_count(count: usize, threads: u64, blocks: u64, context: &Context) -> crate::Error {
+fn refuse_count(count: usize, threads: u32, blocks: usize, context: &Context) -> crate::Error {
     let limit = context.properties.max_grid[0];
     invalid(format!(
         "{count} elements need {blocks} blocks of {threads} threads, but {context} allows {limit}"

@@ -17,6 +17,14 @@ const CLUSTER_DIMENSION: u32 = 4;
 /// Every GPU with clusters allows this many blocks in one.
 const PORTABLE_CLUSTER_BLOCKS: u64 = 8;
 
+#[inline]
+pub(super) fn is_needed(config: &LaunchConfig, bounds: &LaunchBounds) -> bool {
+    config.cooperative
+        | config.cluster.is_some()
+        | bounds.required_cluster.is_some()
+        | bounds.needs_cluster
+}
+
 /// # Safety
 ///
 /// As for [`Launch::submit`](super::Launch::submit). The function must be of the target's context.
@@ -29,9 +37,11 @@ pub(super) unsafe fn launch(
     function: &Function,
     bounds: &LaunchBounds,
     config: &LaunchConfig,
-    Shape { grid, block }: Shape,
+    mut shape: Shape,
     params: *mut *mut c_void,
 ) -> Result<()> {
+    shape.fit_clusters(config, bounds, context)?;
+    let Shape { grid, block } = shape;
     if config.cooperative {
         if !context.properties.cooperative_launch {
             bail!(Unsupported, "{context} cannot make cooperative launches");

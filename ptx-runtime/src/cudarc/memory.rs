@@ -5,6 +5,7 @@
 //! that stream: it waits for that stream, which then waits for it.
 
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 
 use cudarc::driver::sys::CUdeviceptr;
 use cudarc::driver::{
@@ -76,6 +77,8 @@ impl<'a> Launch<'a> {
         access: Access,
     ) -> Result<()> {
         let home = &region.allocation.home;
+        // It gets work although its `Stream` may be gone, so it must not pass for spent.
+        home.retired.store(false, Ordering::Release);
         home.claim(region, access)?;
         self.splice_into(home.handle)
     }

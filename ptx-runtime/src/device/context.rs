@@ -85,8 +85,9 @@ impl Context {
                     (Some(Ownership::Foreign(ours)), Ownership::Foreign(theirs)) => {
                         ours.ptr_eq(theirs)
                     }
-                    (Some(Ownership::Foreign(_)), _) => false,
-                    _ => true,
+                    (Some(Ownership::Primary), _)
+                    | (Some(Ownership::Borrowed), Ownership::Borrowed) => true,
+                    _ => false,
                 }
         };
         if let Some(context) = find(&contexts, driver, &is_it) {
@@ -168,6 +169,13 @@ impl Context {
         }
         // SAFETY: the call has no arguments.
         unsafe { self.bind()?.cuCtxSynchronize() }
+    }
+
+    /// As [`Self::synchronize`], for a `Drop`. Says whether it has waited.
+    pub(crate) fn settle(&self) -> bool {
+        let captures = lock(&self.captures);
+        // SAFETY: the call has no arguments.
+        *captures == 0 && self.clean_up(&|| unsafe { self.bind()?.cuCtxSynchronize() })
     }
 
     /// Refuses to mix two drivers' handles and addresses.

@@ -104,6 +104,10 @@ impl Allocation {
         &self.home.device
     }
 
+    pub(super) fn is_pinned(&self) -> bool {
+        self.source == Source::Pinned
+    }
+
     /// Whether a queue is known to be on the right device, and to need no claim for this access.
     #[inline]
     pub(crate) fn admits(&self, context_id: u64, bit: u64, access: Access) -> bool {

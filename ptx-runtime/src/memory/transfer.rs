@@ -152,14 +152,17 @@ impl Stream {
         if to.bytes == 0 {
             return Ok(());
         }
+        // The peer copy is for the memory of two GPUs, and pinned memory belongs to neither.
+        let is_peer =
+            source.id != target.id && ![from, to].iter().any(|side| side.allocation.is_pinned());
         let driver = context.bind()?;
         let (bytes, to, from) = (to.bytes, to.address(), from.address());
         // SAFETY: both regions are claimed and of this size, and the borrows keep them apart.
         unsafe {
-            if source.id == target.id {
-                driver.cuMemcpyAsync(to, from, bytes, stream)
-            } else {
+            if is_peer {
                 driver.cuMemcpyPeerAsync(to, target.handle, from, source.handle, bytes, stream)
+            } else {
+                driver.cuMemcpyAsync(to, from, bytes, stream)
             }
         }
     }

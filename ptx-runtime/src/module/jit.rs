@@ -105,7 +105,7 @@ pub(super) fn load(context: &Context, image: Image<'_>, options: &LoadOptions) -
     let mut arguments = Arguments::new(options);
     let mut culprit = image;
     let loaded = if options.linked.is_empty() {
-        // SAFETY: an `Image` is valid, and its module is unloaded before its bytes are freed.
+        // SAFETY: an `Image` is valid, and its bytes are kept until the module is unloaded.
         unsafe {
             load_data(
                 context,

@@ -20,6 +20,8 @@ pub(crate) struct LoadedModules(Mutex<Vec<Arc<Entry>>>);
 struct Entry {
     /// `Module::key`.
     key: usize,
+    /// The driver may read the image until the module is unloaded.
+    _storage: Option<Arc<Vec<u8>>>,
     /// Filled outside the list's lock, so that one module's compilation holds up no other.
     handle: OnceCell<CUmodule>,
     /// By symbol. They are boxed because kernels cache their addresses.
@@ -35,6 +37,7 @@ impl LoadedModules {
         }
         let entry = Arc::new(Entry {
             key,
+            _storage: module.storage(),
             handle: OnceCell::new(),
             functions: Mutex::default(),
         });
@@ -116,33 +119,20 @@ impl LoadedModules {
 
     /// Unloads the module with this key, or else all of them, once their kernels have finished.
     pub(crate) fn unload(&self, context: &Context, key: Option<usize>) {
-        let is_chosen = |entry: &mut Arc<Entry>| key.is_none_or(|key| entry.key == key);
-        let chosen: Vec<_> = lock(&self.0).extract_if(.., is_chosen).collect();
-        let handles: Vec<_> = chosen
+        let is_chosen = |entry: &Entry| key.is_none_or(|key| entry.key == key);
+        let is_loaded = lock(&self.0)
             .iter()
-            .filter_map(|entry| entry.handle.get().copied())
+            .any(|entry| is_chosen(entry) && entry.handle.get().is_some());
+        if is_loaded && !context.settle() {
+            // They stay until the context closes.
+            return;
+        }
+        let chosen: Vec<_> = lock(&self.0)
+            .extract_if(.., |entry| is_chosen(entry))
             .collect();
-        if handles.is_empty() {
-            return;
-        }
-        let captures = lock(&context.captures);
-        if *captures > 0 {
-            // Waiting would spoil the capture. No module has the key zero, so these stay unused
-            // until the context closes.
-            let orphan = |handle| Entry {
-                key: 0,
-                handle: OnceCell::with_value(handle),
-                functions: Mutex::default(),
-            };
-            lock(&self.0).extend(handles.into_iter().map(orphan).map(Arc::new));
-            return;
-        }
-        // SAFETY: the call has no arguments.
-        if context.clean_up(&|| unsafe { context.bind()?.cuCtxSynchronize() }) {
-            for handle in handles {
-                // SAFETY: the module is ours, none of its kernels runs, and none can be launched.
-                context.clean_up(&|| unsafe { context.bind()?.cuModuleUnload(handle) });
-            }
+        for &handle in chosen.iter().filter_map(|entry| entry.handle.get()) {
+            // SAFETY: the module is ours, none of its kernels runs, and none can be launched.
+            context.clean_up(&|| unsafe { context.bind()?.cuModuleUnload(handle) });
         }
     }
 }

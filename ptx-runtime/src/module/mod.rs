@@ -11,6 +11,7 @@ mod owned;
 use std::ffi::c_void;
 use std::fmt;
 use std::path::Path;
+use std::sync::Arc;
 
 pub use global::RawGlobal;
 pub use image::{Format, Image};
@@ -30,7 +31,7 @@ pub struct Module(Source);
 enum Source {
     Embedded(&'static Image<'static>),
     #[cfg(feature = "reader")]
-    Owned(std::sync::Arc<owned::OwnedImage>),
+    Owned(Arc<owned::OwnedImage>),
 }
 
 impl Module {
@@ -91,7 +92,16 @@ impl Module {
         Ok(device.context.modules.handle(&device.context, self)?.0 as *mut c_void)
     }
 
-    /// Tells it from every other live module.
+    /// Its bytes, unless they are static.
+    fn storage(&self) -> Option<Arc<Vec<u8>>> {
+        match &self.0 {
+            Source::Embedded(_) => None,
+            #[cfg(feature = "reader")]
+            Source::Owned(owned) => Some(Arc::clone(&owned.storage)),
+        }
+    }
+
+    /// Tells it from every other module that is alive or loaded.
     pub(crate) fn key(&self) -> usize {
         self.image().as_bytes().as_ptr().addr()
     }

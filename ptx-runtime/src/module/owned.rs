@@ -16,7 +16,7 @@ const ALIGNMENT: usize = 16;
 pub(super) struct OwnedImage {
     name: String,
     /// The image, from `start` on, which is aligned.
-    storage: Vec<u8>,
+    pub(super) storage: Arc<Vec<u8>>,
     start: usize,
     target: String,
     interface: Interface,
@@ -45,7 +45,7 @@ impl ReaderFeature for &() {
         let target = targets.join(", ");
         let owned = OwnedImage {
             name: name.to_owned(),
-            storage,
+            storage: Arc::new(storage),
             start,
             target,
             interface,

@@ -26,8 +26,8 @@ pub(crate) struct Queue {
     /// One bit that no other queue of the context has, by which memory recognises it without a
     /// lock. Zero when all 64 are taken, and for a capture, which must see every use of memory.
     pub(crate) bit: u64,
-    /// Set when its `Stream` is dropped, after which it gets little new work.
-    pub(super) retired: AtomicBool,
+    /// Set when its `Stream` is dropped, after which only frees are queued on it.
+    pub(crate) retired: AtomicBool,
     /// Present if its work goes into a graph.
     pub(crate) recording: Option<Mutex<Recording>>,
     /// The event by which other queues wait for this one. Threads can share it, because a later

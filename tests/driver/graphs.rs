@@ -4,7 +4,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 
 use ptx_runtime::{Device, ErrorKind, LaunchConfig, Module};
 
-use crate::harness::{Child, assert_error, calls_of, field, handle};
+use crate::harness::{Child, assert_error, calls, calls_of, calls_of_dropping, field, handle};
 use crate::kernels::{basic, bounds, churn};
 
 #[test]
@@ -22,11 +22,7 @@ fn a_graph_keeps_its_buffers_and_modules_until_its_replays_are_done() {
             unsafe { kernel.launch(stream, LaunchConfig::new(1, 1), ()) }
         })?;
         assert_eq!(home.download(&to)?, [0, 0]);
-        assert!(
-            calls_of(|| Ok(drop((from, module, kernel))))
-                .names()
-                .is_empty()
-        );
+        assert!(calls_of_dropping((from, module, kernel)).names().is_empty());
 
         // SAFETY: nothing else uses the graph's buffers.
         let replay = || unsafe { graph.launch(&replayer) };
@@ -38,13 +34,14 @@ fn a_graph_keeps_its_buffers_and_modules_until_its_replays_are_done() {
             calls_of(replay).names(),
             ["cuCtxSetCurrent", "cuGraphLaunch"]
         );
-        let log = calls_of(|| Ok(assert_eq!(home.download(&to)?, [1, 2])));
+        let (result, log) = calls(|| home.download(&to));
+        assert_eq!(result?, [1, 2]);
         assert_eq!(
             log.fields("cuEventRecord", "stream"),
             [handle(replayer.as_raw())]
         );
 
-        let log = calls_of(|| Ok(drop(graph)));
+        let log = calls_of_dropping(graph);
         assert_eq!(
             log.work(),
             [

@@ -95,6 +95,11 @@ pub(crate) fn calls_of(action: impl FnOnce() -> Result<()>) -> Log {
     log
 }
 
+/// In the child: the calls that dropping a value makes.
+pub(crate) fn calls_of_dropping<T>(value: T) -> Log {
+    calls(|| drop(value)).1
+}
+
 /// Asserts that the result is an error of this kind, whose message holds each of the parts.
 #[track_caller]
 pub(crate) fn assert_error<T>(result: Result<T>, kind: ErrorKind, parts: &[&str]) -> Error {

@@ -69,7 +69,7 @@ fn the_first_program_passes_the_right_bytes() {
 
 #[test]
 #[ignore = "needs the CUDA toolkit"]
-fn an_over_aligned_parameter_arrives_on_gpus_that_place_it_differently() {
+fn an_over_aligned_parameter_arrives_wherever_the_gpu_places_it() {
     #[derive(Clone, Copy, DeviceCopy)]
     #[repr(C, align(64))]
     struct Wide([u8; 64]);

@@ -2,7 +2,7 @@
 
 use ptx_runtime::{Device, ErrorKind, LaunchConfig, Status};
 
-use crate::harness::{Child, assert_error, calls_of, toolkit_path};
+use crate::harness::{Child, assert_error, calls_of_dropping, toolkit_path};
 use crate::kernels::{churn, clusters};
 
 #[test]
@@ -150,7 +150,7 @@ fn an_old_driver_fails_only_the_features_that_it_lacks() {
             assert_error(clustered, ErrorKind::Unsupported, &["ranks", "CUDA 11.8"]);
 
             churn(&stream, 1, &from, &mut to)?;
-            let log = calls_of(|| Ok(drop(to)));
+            let log = calls_of_dropping(to);
             assert_eq!(log.work(), ["cuStreamSynchronize", "cuMemFree_v2"]);
             stream.synchronize()
         });

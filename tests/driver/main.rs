@@ -1,6 +1,7 @@
 //! The runtime against three builds of `libcuda`: the protocol checker in `tools/strict_driver.c`,
 //! NVIDIA's own without a GPU, and the toolkit's stub. None of them runs a kernel.
 
+mod allocations;
 mod binaries;
 mod contexts;
 mod failures;

@@ -2,7 +2,7 @@
 
 use ptx_runtime::{Buffer, Device, DeviceCopy, ErrorKind, Status};
 
-use crate::harness::{Child, assert_error, calls, calls_of};
+use crate::harness::{Child, assert_error, calls, calls_of, calls_of_dropping};
 use crate::kernels::churn;
 
 #[test]
@@ -128,10 +128,7 @@ fn borrowed_memory_is_waited_for_and_not_freed() {
         // SAFETY: `owner` outlives the buffer, and is not used meanwhile.
         let mut borrowed = unsafe { Buffer::from_raw(&stream, owner.as_ptr().wrapping_add(1), 2) }?;
         stream.fill(&mut borrowed, 0xbeef)?;
-        assert_eq!(
-            calls_of(|| Ok(drop(borrowed))).work(),
-            ["cuStreamSynchronize"]
-        );
+        assert_eq!(calls_of_dropping(borrowed).work(), ["cuStreamSynchronize"]);
         assert_eq!(stream.download(&owner)?, [0, 0xbeef, 0xbeef, 0]);
         Ok(())
     });

@@ -2,7 +2,7 @@
 
 use ptx_runtime::{Device, ErrorKind, Format, LaunchConfig, LoadOptions, Module, Status};
 
-use crate::harness::{Child, assert_error, calls, calls_of, field};
+use crate::harness::{Child, assert_error, calls, calls_of, calls_of_dropping, field};
 use crate::kernels::{basic, bounds, callee, caller, clusters};
 
 const IDLE: &str =
@@ -149,7 +149,7 @@ fn a_module_is_unloaded_after_its_last_kernel_is_dropped_and_has_run() {
             unsafe { kernel.launch(stream, LaunchConfig::new(1, 1), ()) }?;
         }
         assert_eq!(
-            calls_of(|| Ok(drop(kernel))).work(),
+            calls_of_dropping(kernel).work(),
             ["cuCtxSynchronize", "cuModuleUnload"].repeat(2)
         );
         Ok(())

@@ -1,10 +1,11 @@
 //! The waits that the runtime asks for, and those that it must not. That they give the right
 //! results is tested on the emulator, in `tests/hardware`.
 
-use ptx_runtime::{Device, Result, Stream};
+use ptx_runtime::{Device, LaunchConfig, Result, Stream};
 
-use crate::harness::{Child, Log, calls_of, field, handle};
-use crate::kernels::churn;
+use crate::allocations;
+use crate::harness::{Child, Log, calls, calls_of, calls_of_dropping, field, handle};
+use crate::kernels::{bounds, churn};
 
 fn streams<const N: usize>() -> Result<[Stream; N]> {
     let device = Device::open(0)?;
@@ -29,10 +30,9 @@ fn assert_waits(log: &Log, waiter: &Stream, awaited: &[&Stream]) {
 
 #[track_caller]
 fn assert_warm(launch: impl FnOnce() -> Result<()>) {
-    assert_eq!(
-        calls_of(launch).names(),
-        ["cuCtxSetCurrent", "cuLaunchKernel"]
-    );
+    let (allocations, log) = calls(|| allocations::during(|| launch().unwrap()));
+    assert_eq!(log.names(), ["cuCtxSetCurrent", "cuLaunchKernel"]);
+    assert_eq!(allocations, 0);
 }
 
 #[test]
@@ -108,9 +108,9 @@ fn a_free_follows_every_use_even_by_streams_that_were_dropped() {
         let (shared, mut output) = (a.zeros::<u32>(4)?, b.zeros(4)?);
         churn(&b, 1, &shared, &mut output)?;
         let (a_handle, b_handle) = (handle(a.as_raw()), handle(b.as_raw()));
-        assert!(calls_of(|| Ok(drop((a, b)))).names().is_empty());
+        assert!(calls_of_dropping((a, b)).names().is_empty());
 
-        let log = calls_of(|| Ok(drop(shared)));
+        let log = calls_of_dropping(shared);
         assert_eq!(log.fields("cuEventRecord", "stream"), [&a_handle]);
         assert_eq!(log.fields("cuStreamWaitEvent", "stream"), [&b_handle]);
         assert_eq!(log.fields("cuMemFreeAsync", "stream"), [&b_handle]);
@@ -140,10 +140,10 @@ fn the_host_waits_before_it_frees_or_touches_memory() {
 
             a.copy(&buffer, &mut pinned)?;
             assert_eq!(
-                calls_of(|| Ok(drop(pinned))).work(),
+                calls_of_dropping(pinned).work(),
                 ["cuStreamSynchronize", "cuMemFreeHost"]
             );
-            let log = calls_of(|| Ok(drop(buffer)));
+            let log = calls_of_dropping(buffer);
             assert_eq!(
                 log.work(),
                 ["cuStreamSynchronize", "cuStreamSynchronize", "cuMemFree_v2"]
@@ -165,7 +165,8 @@ fn a_copy_of_borrowed_host_memory_ends_before_the_borrow_even_after_an_error() {
             assert_eq!(log.work(), ["cuMemcpyHtoDAsync_v2", "cuStreamSynchronize"]);
             let log = calls_of(|| stream.copy_to_host(&buffer, &mut [0; 2]));
             assert_eq!(log.work(), ["cuMemcpyDtoHAsync_v2", "cuStreamSynchronize"]);
-            let log = calls_of(|| Ok(assert!(stream.download(&buffer).is_err())));
+            let (result, log) = calls(|| stream.download(&buffer));
+            assert!(result.is_err());
             assert!(
                 log.all("cuStreamSynchronize")[1].ends_with("-> 0"),
                 "{log:?}"
@@ -189,10 +190,7 @@ fn forgetting_a_view_or_stream_loses_no_wait() {
         std::mem::forget(view);
         assert_waits(&calls_of(|| a.download(&output).map(drop)), &a, &[&b]);
         std::mem::forget(b);
-        assert_eq!(
-            calls_of(|| Ok(drop(output))).all("cuStreamWaitEvent").len(),
-            1
-        );
+        assert_eq!(calls_of_dropping(output).all("cuStreamWaitEvent").len(), 1);
         Ok(())
     });
     log.assert_accepted();
@@ -243,7 +241,30 @@ fn a_copy_between_gpus_is_ordered_on_both() {
         assert_waits(&log, &here, &[&there]);
         assert_eq!(field(log.only("cuMemcpyPeerAsync"), "bytes"), "12");
         assert_eq!(here.download(&near)?, [9; 3]);
-        assert_waits(&calls_of(|| Ok(drop(far))), &there, &[&here]);
+        let mut pinned = there.pinned(3)?;
+        assert_eq!(
+            calls_of(|| here.copy(&near, &mut pinned)).work(),
+            ["cuMemcpyAsync"]
+        );
+        assert_waits(&calls_of_dropping(far), &there, &[&here]);
+        Ok(())
+    });
+}
+
+#[test]
+#[ignore = "needs the CUDA toolkit"]
+fn a_kernel_whose_stores_are_unknown_is_ordered_as_a_write() {
+    Child::strict().run_cleanly(|| {
+        let [a, b, c] = streams()?;
+        let mut buffer = a.zeros::<u32>(4)?;
+        // SAFETY: the kernel touches only its variable.
+        let launch = || unsafe { bounds::keep_pointer(&b, LaunchConfig::new(1, 1), &buffer) };
+        c.download(&buffer)?;
+        assert_waits(&calls_of(launch), &b, &[&a, &c]);
+        assert_warm(launch);
+        assert_waits(&calls_of(|| c.download(&buffer).map(drop)), &c, &[&b]);
+        // Another thread could have used `a` under the same shared borrow, so it is not forgotten.
+        assert_waits(&calls_of(|| b.fill(&mut buffer, 0)), &b, &[&c, &a]);
         Ok(())
     });
 }

@@ -2,12 +2,18 @@
 
 use std::sync::Arc;
 
-use cudarc::driver::{CudaContext, CudaSlice, CudaStream, PushKernelArg};
-use cudarc::nvrtc::Ptx;
+use cudarc::driver::{CudaContext, CudaSlice, CudaStream};
 use ptx_runtime::{Device, ErrorKind, LaunchConfig, LaunchStream, Result, Status, Stream};
 
-use crate::harness::{Child, Log, assert_error, calls_of, field, handle};
+use crate::harness::{Child, Log, assert_error, calls, calls_of, calls_of_dropping, field, handle};
 use crate::kernels::basic;
+
+#[path = "../../examples/cudarc/main.rs"]
+#[expect(
+    dead_code,
+    reason = "its `main` checks results, which the strict driver does not compute"
+)]
+mod example;
 
 /// `saxpy` on four elements.
 macro_rules! saxpy {
@@ -53,50 +59,24 @@ fn outline(log: &Log, streams: &[String]) -> String {
 
 #[test]
 #[ignore = "needs the CUDA toolkit"]
-fn a_launch_waits_and_records_exactly_as_cudarcs_own() {
+fn the_examples_launch_waits_and_records_exactly_as_cudarcs_own() {
     let log = Child::strict().run(|| {
         let context = CudaContext::new(0).unwrap();
-        let source = std::str::from_utf8(basic::IMAGE.as_bytes())
-            .unwrap()
-            .trim_end_matches('\0');
-        let function = context
-            .load_module(Ptx::from_src(source))
-            .unwrap()
-            .load_function("saxpy")
-            .unwrap();
-        let config = cudarc::driver::LaunchConfig {
-            grid_dim: (1, 1, 1),
-            block_dim: (256, 1, 1),
-            shared_mem_bytes: 0,
+        let stream = context.default_stream();
+        let function = example::load_by_name(&stream).unwrap();
+        let [x, mut y] = [(); 2].map(|()| stream.alloc_zeros(example::LEN).unwrap());
+        let mut compare = |stream: &CudaStream, steps: usize| {
+            let (result, theirs) = calls(|| example::launch_untyped(stream, &function, &x, &mut y));
+            result.unwrap();
+            assert_eq!(ordering(&theirs).len(), steps);
+            let on_slices = calls_of(|| example::launch_typed(stream, &x, &mut y));
+            assert_eq!(ordering(&on_slices), ordering(&theirs));
+            let on_views =
+                calls_of(|| example::launch_typed(stream, &x.slice(..), &mut y.slice_mut(..)));
+            assert_eq!(ordering(&on_views), ordering(&theirs));
         };
-        let [x, mut y] = slices(&context.default_stream());
-        let mut compare = |stream: &Arc<CudaStream>, steps: usize| {
-            macro_rules! both_ways {
-                ($x:expr, $y:expr) => {
-                    let theirs = calls_of(|| {
-                        // SAFETY: both slices have four elements.
-                        unsafe {
-                            stream
-                                .launch_builder(&function)
-                                .arg(&4i32)
-                                .arg(&2.0f32)
-                                .arg($x)
-                                .arg($y)
-                                .launch(config)
-                        }
-                        .unwrap();
-                        Ok(())
-                    });
-                    let ours = calls_of(|| saxpy!(stream, $x, $y));
-                    assert_eq!(ordering(&ours), ordering(&theirs));
-                    assert_eq!(ordering(&ours).len(), steps);
-                };
-            }
-            both_ways!(&x, &mut y);
-            both_ways!(&x.slice(..), &mut y.slice_mut(..));
-        };
-        // With one stream cudarc orders nothing. With two, three waits and two records.
-        compare(&context.default_stream(), 1);
+        // With one stream cudarc orders nothing. With two, it adds three waits and two records.
+        compare(&stream, 1);
         compare(&context.new_stream().unwrap(), 6);
         Ok(())
     });
@@ -166,11 +146,26 @@ fn modules_are_kept_per_context_and_do_not_keep_one_alive() {
                 [1, 0]
             );
             let buffer = Device::from_cudarc(&context)?.stream()?.zeros::<u8>(1)?;
-            assert!(calls_of(|| Ok(drop(context))).names().is_empty());
+            assert!(calls_of_dropping(context).names().is_empty());
             assert_eq!(
-                calls_of(|| Ok(drop(buffer))).work().last(),
+                calls_of_dropping(buffer).work().last(),
                 Some(&"cuCtxDestroy_v2")
             );
+        }
+        Ok(())
+    });
+    log.assert_accepted();
+}
+
+#[test]
+#[ignore = "needs the CUDA toolkit"]
+fn a_context_that_was_also_borrowed_raw_is_left_alone_once_it_is_destroyed() {
+    let log = Child::strict().run(|| {
+        for _ in 0..2 {
+            let context = CudaContext::new_non_primary(0, 0).unwrap();
+            // SAFETY: the device is dropped before the context.
+            let _raw = unsafe { Device::from_raw(context.cu_ctx().cast()) }?;
+            basic::MODULE.load(&Device::from_cudarc(&context)?)?;
         }
         Ok(())
     });

@@ -102,7 +102,9 @@ fn the_last_gpu_copies_from_the_first(device: Device) -> Result<()> {
     crate::kernels::churn(&first, 1 << 20, &first.upload(&[5])?, &mut near)?;
     last.copy(&near, &mut far)?;
     drop(near);
-    assert_eq!(last.download(&far)?, [churned(5, 1 << 20)]);
+    let mut pinned = first.pinned(1)?;
+    last.copy(&far, &mut pinned)?;
+    assert_eq!(pinned.as_slice()?, [churned(5, 1 << 20)]);
     Ok(())
 }
 

@@ -63,6 +63,12 @@ fn kernels_use_pinned_and_managed_memory(device: Device) -> Result<()> {
     managed.as_mut_slice()?.fill(7);
     churn(&stream, 3, &managed, &mut pinned)?;
     assert_eq!(pinned.as_slice()?, [churned(7, 3); 3]);
+    stream.fill(&mut pinned, 8)?;
+    stream.copy(&pinned, &mut managed)?;
+    assert_eq!(
+        [stream.download(&pinned)?, stream.download(&managed)?],
+        [[8; 3]; 2]
+    );
     Ok(())
 }
 

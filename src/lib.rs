@@ -7,3 +7,11 @@ mod building {}
 #[cfg(doctest)]
 #[doc = include_str!("../docs/guide.md")]
 mod guide {}
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/runtime.md")]
+mod runtime {}
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/cudarc.md")]
+mod with_cudarc {}

@@ -1,0 +1,39 @@
+#!/usr/bin/env bash
+# Builds every example and every test that needs a GPU into a folder, for an x86-64 Linux machine
+# that has NVIDIA's driver and no Rust:
+#   tools/hardware-suite.sh FOLDER     here
+#   FOLDER/run                         there
+set -euo pipefail
+folder=$(realpath -m "${1:?usage: hardware-suite.sh FOLDER}")
+cd "$(dirname "$0")/.."
+limit_mb=50
+
+mkdir "$folder"
+mkdir "$folder"/{examples,suites,tests}
+
+# Builds, and copies each executable into a subfolder under its target's name.
+build() {
+  local executable name
+  CARGO_PROFILE_RELEASE_STRIP=true cargo "${@:2}" --locked --release --message-format=json-render-diagnostics |
+    sed -n 's/.*"executable":"\([^"]*\)".*/\1/p' |
+    while read -r executable; do
+      name=$(basename "$executable" | sed -E 's/-[0-9a-f]{16}$//')
+      cp "$executable" "$folder/$1/$name"
+    done
+}
+
+suites=()
+for main in tests/*/main.rs; do
+  if grep -rq 'needs a GPU' "$(dirname "$main")"; then
+    suites+=(--test "$(basename "$(dirname "$main")")")
+  fi
+done
+build suites test --no-run "${suites[@]}"
+build examples build --examples
+build examples build --package build-script-example
+cp -r tests/corpus "$folder/tests/"
+cp tools/run-hardware-suite.sh "$folder/run"
+
+size_mb=$(du -sm "$folder" | cut -f1)
+echo "$folder: $size_mb MB"
+((size_mb < limit_mb)) || { echo "That is over the limit of $limit_mb MB." >&2; exit 1; }

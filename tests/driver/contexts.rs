@@ -9,6 +9,19 @@ use ptx_runtime::{Device, ErrorKind, LaunchConfig, Result, Stream, Version};
 use crate::harness::{Child, assert_error, calls, calls_of, field, handle};
 use crate::kernels::{basic, churn};
 
+const _: () = {
+    use ptx_runtime::{DevicePtr, Error, LoadOptions, Module, View, ViewMut};
+    const fn crosses_threads<T: Send + Sync>() {}
+    crosses_threads::<(
+        Error,
+        Module,
+        LoadOptions,
+        DevicePtr<u8>,
+        View<u8>,
+        ViewMut<u8>,
+    )>();
+};
+
 /// One of each thing that owns a driver object, all in use.
 fn one_of_each(device: Device) -> Result<Vec<Box<dyn Any + Send + Sync>>> {
     let (stream, other) = (device.stream()?, device.stream()?);

@@ -5,7 +5,7 @@ use std::marker::PhantomData;
 use std::sync::Arc;
 
 use super::allocation::Source;
-use super::{Access, Allocation, Region, impl_slice_mut};
+use super::{Access, Allocation, Region};
 use crate::{DevicePtr, Element, Result, Stream};
 
 /// An array in a device's memory, made by [`Stream::upload`] or [`Stream::zeros`].
@@ -55,16 +55,14 @@ impl<T: Element> Buffer<T> {
         })
     }
 
-    fn region(&self) -> Region<'_> {
+    pub(super) fn region(&self) -> Region<'_> {
         self.allocation.whole()
     }
 
-    fn count(&self) -> usize {
+    pub(super) fn count(&self) -> usize {
         self.len
     }
 }
-
-impl_slice_mut!(Buffer);
 
 impl Stream {
     /// Copies host data into a new buffer. It returns when the stream has done so.

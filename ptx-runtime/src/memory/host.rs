@@ -6,7 +6,7 @@ use std::ptr::NonNull;
 use std::sync::Arc;
 
 use super::allocation::Source;
-use super::{Access, Allocation, Region, impl_slice_mut};
+use super::{Access, Allocation, Region};
 use crate::error::bail;
 use crate::{Element, Result, Stream};
 
@@ -58,16 +58,14 @@ impl<T: Element> HostBuffer<T> {
             .as_ptr()
     }
 
-    fn region(&self) -> Region<'_> {
+    pub(super) fn region(&self) -> Region<'_> {
         self.allocation.whole()
     }
 
-    fn count(&self) -> usize {
+    pub(super) fn count(&self) -> usize {
         self.len
     }
 }
-
-impl_slice_mut!(HostBuffer);
 
 impl Stream {
     /// Allocates `len` zeroed elements of page-locked host memory. A [`copy`](Self::copy) to or

@@ -3,7 +3,7 @@
 use std::marker::PhantomData;
 use std::ops::{Bound, RangeBounds};
 
-use super::{Region, impl_slice, impl_slice_mut};
+use super::Region;
 use crate::error::bail;
 use crate::{Element, Result};
 
@@ -40,27 +40,24 @@ impl<'a, T: Element> View<'a, T> {
         ))
     }
 
-    fn region(&self) -> Region<'_> {
+    pub(super) fn region(&self) -> Region<'_> {
         self.region
     }
 
-    fn count(&self) -> usize {
+    pub(super) fn count(&self) -> usize {
         self.len
     }
 }
 
 impl<T: Element> ViewMut<'_, T> {
-    fn region(&self) -> Region<'_> {
+    pub(super) fn region(&self) -> Region<'_> {
         self.0.region
     }
 
-    fn count(&self) -> usize {
+    pub(super) fn count(&self) -> usize {
         self.0.len
     }
 }
-
-impl_slice!(View<'_>);
-impl_slice_mut!(ViewMut<'_>);
 
 /// The start and length of a range within `len` elements.
 fn locate(start: Bound<&usize>, end: Bound<&usize>, len: usize) -> Result<(usize, usize)> {

@@ -1,0 +1,124 @@
+//! What buffers and their views have in common.
+
+use std::fmt;
+use std::ops::RangeBounds;
+
+use super::{Access, Buffer, DeviceMemory, DeviceMemoryMut, DevicePtr, HostBuffer, View, ViewMut};
+use crate::launch::Launch;
+use crate::{Device, Element, Result, Sealed};
+
+/// Memory of known length whose uses are ordered, so that safe code can copy from it:
+/// a [`Buffer`], [`HostBuffer`], [`View`] or [`ViewMut`].
+pub trait DeviceSlice<T: Element>: Sealed {
+    /// A view of all of it.
+    fn as_view(&self) -> View<'_, T>;
+}
+
+/// A [`DeviceSlice`] that safe code can copy to and fill.
+pub trait DeviceSliceMut<T: Element>: DeviceSlice<T> {
+    /// A mutable view of all of it.
+    fn as_view_mut(&mut self) -> ViewMut<'_, T>;
+}
+
+/// Gives a type with `fn region(&self)` and `fn count(&self)` all that a shared slice can do.
+macro_rules! impl_slice {
+    ($name:ident $(<$lifetime:lifetime>)?) => {
+        impl<T: Element> $name<$($lifetime,)? T> {
+            /// The number of elements.
+            pub fn len(&self) -> usize {
+                self.count()
+            }
+
+            /// Whether it has no elements.
+            pub fn is_empty(&self) -> bool {
+                self.count() == 0
+            }
+
+            /// The device that it belongs to.
+            pub fn device(&self) -> &Device {
+                self.region().allocation.device()
+            }
+
+            /// Its address. Work through it is not ordered, and does not delay freeing:
+            /// prefer [`Stream::device_ptr`](crate::Stream::device_ptr).
+            pub fn as_ptr(&self) -> DevicePtr<T> {
+                DevicePtr::from_raw(self.region().address())
+            }
+
+            /// A view of a range of its elements. It is an error if the range is out of bounds.
+            pub fn slice(&self, range: impl RangeBounds<usize>) -> Result<View<'_, T>> {
+                self.as_view().narrow(&range)
+            }
+        }
+
+        impl<T: Element> Sealed for $name<$($lifetime,)? T> {}
+
+        impl<T: Element> DeviceSlice<T> for $name<$($lifetime,)? T> {
+            fn as_view(&self) -> View<'_, T> {
+                View::new(self.region(), self.count())
+            }
+        }
+
+        impl<T: Element> DeviceMemory for $name<$($lifetime,)? T> {
+            type Element = T;
+
+            #[inline]
+            fn read_by<'a>(&'a self, launch: &mut Launch<'a>) -> u64 {
+                launch.lend(self.region(), Access::Read)
+            }
+
+            #[inline]
+            fn maybe_write_by<'a>(&'a self, launch: &mut Launch<'a>) -> u64 {
+                launch.lend(self.region(), Access::MaybeWrite)
+            }
+        }
+
+        impl<T: Element> fmt::Debug for $name<$($lifetime,)? T> {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                let (name, element) = (stringify!($name), std::any::type_name::<T>());
+                write!(f, "{name}<{element}> of {} elements on {:?}", self.count(), self.device())
+            }
+        }
+    };
+}
+
+/// As `impl_slice`, and also all that a mutable slice can do.
+macro_rules! impl_slice_mut {
+    ($name:ident $(<$lifetime:lifetime>)?) => {
+        impl_slice!($name $(<$lifetime>)?);
+
+        impl<T: Element> $name<$($lifetime,)? T> {
+            /// As [`slice`](Self::slice), for writing.
+            pub fn slice_mut(&mut self, range: impl RangeBounds<usize>) -> Result<ViewMut<'_, T>> {
+                self.slice(range).map(ViewMut)
+            }
+
+            /// Mutable views of the elements before `middle` and of the rest. Work on one does
+            /// not wait for work on the other.
+            pub fn split_at_mut(
+                &mut self,
+                middle: usize,
+            ) -> Result<(ViewMut<'_, T>, ViewMut<'_, T>)> {
+                Ok((ViewMut(self.slice(..middle)?), ViewMut(self.slice(middle..)?)))
+            }
+        }
+
+        impl<T: Element> DeviceSliceMut<T> for $name<$($lifetime,)? T> {
+            fn as_view_mut(&mut self) -> ViewMut<'_, T> {
+                ViewMut(self.as_view())
+            }
+        }
+
+        impl<T: Element> DeviceMemoryMut for $name<$($lifetime,)? T> {
+            #[inline]
+            fn write_by<'a>(&'a mut self, launch: &mut Launch<'a>) -> u64 {
+                launch.lend(self.region(), Access::Write)
+            }
+        }
+    };
+}
+
+impl_slice!(View<'_>);
+impl_slice_mut!(ViewMut<'_>);
+impl_slice_mut!(Buffer);
+impl_slice_mut!(HostBuffer);

@@ -1,4 +1,36 @@
 //! Launch CUDA kernels as typed Rust functions, generated from their PTX.
+//!
+//! ```ignore
+//! use ptx_runtime::{Device, LaunchConfig, embed_ptx};
+//!
+//! embed_ptx!("saxpy.ptx"); // mod saxpy, with one function per .entry
+//!
+//! fn main() -> ptx_runtime::Result<()> {
+//!     let stream = Device::open(0)?.stream()?;
+//!     let x = stream.upload(&[1.0f32; 1024])?;
+//!     let mut y = stream.zeros::<f32>(1024)?;
+//!     let config = LaunchConfig::for_elements(1024);
+//!     unsafe { saxpy::saxpy(&stream, config, 1024, 2.0, &x, &mut y)? };
+//!     assert_eq!(stream.download(&y)?, vec![2.0; 1024]);
+//!     Ok(())
+//! }
+//! ```
+//!
+//! [`embed_ptx!`] generates the functions. A [`Device`] gives [`Stream`]s, which make and copy
+//! [`Buffer`]s and run launches shaped by a [`LaunchConfig`]. Work on one buffer keeps its order
+//! across streams. A launch is `unsafe` because types cannot prove that a kernel keeps within its
+//! buffers.
+//!
+//! Building needs no CUDA toolkit. NVIDIA's driver is loaded when the program runs, and its absence
+//! is an [`Error`].
+//!
+//! | Feature | Adds |
+//! |---|---|
+//! | `emulator` | [`Device::emulated`], which runs kernels on the CPU and reports their bugs |
+//! | `reader` | [`Module::from_file`], for PTX that is read at run time |
+//! | `binary` | Cubins and fatbins, embedded or read at run time |
+//! | `half` | `half::f16` and `half::bf16`, as arguments and elements |
+//! | `cudarc` | cudarc's streams and slices as arguments |
 
 #[cfg(feature = "cudarc")]
 mod cudarc;

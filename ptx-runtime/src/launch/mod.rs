@@ -49,18 +49,13 @@ pub(crate) struct Extras<'a> {
 impl<'a> Launch<'a> {
     /// Begins a launch of `kernel` on a stream.
     #[inline]
-    pub fn new(kernel: &'a RawKernel, target: Target<'a>) -> Self {
+    fn new(kernel: &'a RawKernel, target: Target<'a>) -> Self {
         Self {
             kernel,
             target,
             bit: target.queue.map_or(0, |queue| queue.bit),
             extras: ManuallyDrop::new(None),
         }
-    }
-
-    /// The kernel that is being launched.
-    pub fn kernel(&self) -> &'a RawKernel {
-        self.kernel
     }
 
     pub(crate) fn extras(&mut self) -> &mut Extras<'a> {

@@ -3,6 +3,14 @@
 use super::facts::{Facts, Rank, types, uses};
 use crate::{Evidence, Param, ParamType, Pointer, Storage};
 
+/// Whether data flow could add to what is known of a parameter.
+pub(super) fn is_open(param: &Param) -> bool {
+    matches!(
+        param.ty,
+        ParamType::Pointer(_) | ParamType::Undecided | ParamType::Bits
+    )
+}
+
 /// What a parameter's type says so far about its value.
 pub(super) fn known(param: &Param) -> Facts {
     let (rank, types) = match param.ty {

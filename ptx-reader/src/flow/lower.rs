@@ -4,11 +4,13 @@ use std::borrow::Cow;
 use std::collections::HashMap;
 
 use super::facts::Rank;
-use super::names::Names;
+
 use super::opcode::Opcode;
+use super::opcode_cache::OpcodeCache;
 use super::scope::{Binding, Role, Scopes};
 use super::step::{NOTHING, Op, Program, Step, Value};
 use super::{Callee, ssa};
+use crate::syntax::lexer::{Lexeme, key};
 use crate::syntax::{Declaration, Routine, Statement, Statements};
 use crate::{Error, Space};
 
@@ -24,9 +26,7 @@ pub(super) enum Lowered<'a> {
 pub(super) struct Context<'m, 'a> {
     pub(super) callees: HashMap<&'a str, Callee<'m, 'a>>,
     scopes: Scopes<'a>,
-    opcode_names: Names<'a>,
-    /// By the number of the name.
-    opcodes: Vec<Opcode>,
+    opcodes: OpcodeCache<'a>,
 }
 
 impl<'m, 'a> Context<'m, 'a> {
@@ -34,8 +34,7 @@ impl<'m, 'a> Context<'m, 'a> {
         Self {
             callees,
             scopes,
-            opcode_names: Names::new(),
-            opcodes: Vec::new(),
+            opcodes: OpcodeCache::new(),
         }
     }
 
@@ -61,17 +60,6 @@ impl<'m, 'a> Context<'m, 'a> {
             needs: Vec::new(),
         };
         lowering.run(routine)
-    }
-
-    fn opcode(&mut self, text: &Cow<'a, str>) -> Opcode {
-        let &Cow::Borrowed(text) = text else {
-            return Opcode::of(text);
-        };
-        let number = self.opcode_names.number(text.as_bytes(), 0, text.len());
-        if number == self.opcodes.len() {
-            self.opcodes.push(Opcode::of(text));
-        }
-        self.opcodes[number]
     }
 }
 
@@ -103,6 +91,13 @@ impl<'a> Lowering<'_, '_, 'a> {
         }
         loop {
             self.member_count = 0;
+            if let Some(word) = self.statements.plain_opcode() {
+                let text = &self.statements.lexer.source[word.start..word.end];
+                let opcode = self.context.opcodes.get(text, word.key);
+                self.is_guarded = false;
+                self.instruction(opcode);
+                continue;
+            }
             match self.statements.next() {
                 Some(Ok(ref statement)) => self.statement(statement),
                 Some(Err(error)) => return Err(error),
@@ -121,13 +116,16 @@ impl<'a> Lowering<'_, '_, 'a> {
         match statement {
             Statement::Instruction(instruction) => {
                 self.is_guarded = instruction.guard.is_some();
-                let opcode = self.context.opcode(&instruction.opcode);
+                let opcode = match &instruction.opcode {
+                    Cow::Borrowed(text) => self.context.opcodes.get(text.as_bytes(), key(text)),
+                    Cow::Owned(text) => Opcode::of(text),
+                };
                 self.instruction(opcode);
             }
             Statement::Open => self.context.scopes.open(),
             Statement::Close => self.context.scopes.close(),
             Statement::Label(name) => {
-                let label = self.resolve(name.as_bytes(), 0, name.len()).value;
+                let label = self.resolve_name(name.as_bytes(), 0, name.len()).value;
                 self.context.scopes.confine_label(name);
                 self.emit(Op::Label, NOTHING, label, NOTHING);
             }
@@ -168,7 +166,7 @@ impl<'a> Lowering<'_, '_, 'a> {
             self.is_beyond_us |= !is_register;
             return NOTHING;
         }
-        self.is_beyond_us |= scopes.in_range(name.as_bytes(), 0, name.len()) != NOTHING;
+        self.is_beyond_us |= scopes.in_range(key(name), name.len()) != NOTHING;
         let role = match declaration.space {
             Space::Register => Role::Register,
             Space::Param if declaration.is_scalar() => Role::Param(declaration.ty.size() as u8),
@@ -184,15 +182,22 @@ impl<'a> Lowering<'_, '_, 'a> {
         binding.value
     }
 
-    /// What the name `text[start..end]` stands for here.
-    pub(super) fn resolve(&mut self, text: &'a [u8], start: usize, end: usize) -> Binding {
-        let value = self.context.scopes.in_range(text, start, end);
-        if value != NOTHING {
-            return Binding {
+    /// What a word stands for here.
+    pub(super) fn resolve(&mut self, word: &Lexeme) -> Binding {
+        match self
+            .context
+            .scopes
+            .in_range(word.key, word.end - word.start)
+        {
+            NOTHING => self.resolve_name(self.statements.lexer.source, word.start, word.end),
+            value => Binding {
                 value,
                 role: Role::Register,
-            };
+            },
         }
+    }
+
+    fn resolve_name(&mut self, text: &'a [u8], start: usize, end: usize) -> Binding {
         let binding = (self.context.scopes).resolve(text, start, end, self.program.values);
         if binding.value == self.program.values {
             self.introduce(binding);

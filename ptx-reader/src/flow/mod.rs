@@ -13,6 +13,7 @@ mod instruction;
 mod lower;
 mod names;
 mod opcode;
+mod opcode_cache;
 mod operand;
 mod scope;
 mod solve;
@@ -73,6 +74,9 @@ impl<'m, 'a> Analysis<'m, 'a> {
         kernel: &mut Kernel,
         routine: &Routine<'a>,
     ) -> Result<(), Error> {
+        if !kernel.params.iter().any(conclude::is_open) {
+            return Ok(());
+        }
         let program = loop {
             match self.lower(routine)? {
                 Lowered::Program(program) => break program,

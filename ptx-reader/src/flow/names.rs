@@ -1,7 +1,6 @@
 //! Numbers the distinct words of a module.
 //!
-//! Every operand is looked up here. Unoptimised, a `HashMap` would take longer than all the rest
-//! of the reader.
+//! Unoptimised, a `HashMap` would take as long as all the rest of the reader.
 
 use std::hash::{BuildHasher, RandomState};
 

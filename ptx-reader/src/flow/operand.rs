@@ -2,7 +2,7 @@
 
 use super::facts::{Rank, uses};
 use super::lower::Lowering;
-use super::scope::Role;
+use super::scope::{Binding, Role};
 use super::step::{NOTHING, Op, Value};
 use crate::syntax::{Constant, TokenKind};
 
@@ -54,6 +54,19 @@ impl<'a> Lowering<'_, '_, 'a> {
             has_number: false,
             is_negative: false,
         };
+        if let Some(lexeme) = self.statements.lone_operand() {
+            (operand.shape, operand.text) = (Shape::Plain, (lexeme.start, lexeme.end));
+            match lexeme.kind {
+                TokenKind::Word => {
+                    Binding {
+                        value: operand.value,
+                        role: operand.role,
+                    } = self.resolve(&lexeme)
+                }
+                _ => operand.has_number = true,
+            }
+            return operand;
+        }
         let (mut shape, mut depth, mut is_first) = (Shape::Plain, 0, true);
         loop {
             let lexeme = self.statements.operand_lexeme();
@@ -61,8 +74,7 @@ impl<'a> Lowering<'_, '_, 'a> {
                 TokenKind::End => break,
                 TokenKind::Punctuation(b',') if depth <= 0 => break,
                 TokenKind::Word => {
-                    let source = self.statements.lexer.source;
-                    let binding = self.resolve(source, lexeme.start, lexeme.end);
+                    let binding = self.resolve(&lexeme);
                     if is_first {
                         (operand.value, operand.role) = (binding.value, binding.role);
                     } else {

@@ -3,6 +3,7 @@
 use super::names::Names;
 use super::step::{NOTHING, Value};
 use crate::syntax::Module;
+use crate::syntax::lexer::key;
 
 /// How many ranges of registers can be in scope at once.
 const MAX_RANGES: usize = 32;
@@ -33,7 +34,7 @@ const UNSEEN: Binding = Binding {
 /// The registers of a `%r<10>`. Nearly every operand is one of these, and is found without hashing.
 #[derive(Clone, Copy, Default)]
 struct Range {
-    /// The bytes of `%r`.
+    /// The key of `%r`.
     stem: u64,
     first: Value,
     count: u32,
@@ -101,24 +102,20 @@ impl<'a> Scopes<'a> {
         self.open.len() > 1
     }
 
-    /// The register of a range that `text[start..end]` names, or [`NOTHING`].
-    pub(super) fn in_range(&self, text: &[u8], start: usize, end: usize) -> Value {
-        let (mut stem, mut position) = (0, start);
-        while position < end && !matches!(text[position], b'0'..=b'9') {
-            stem = stem << 8 | text[position] as u64;
-            position += 1;
-        }
-        if position == end || position > start + 8 || end > position + 9 {
+    /// The register of a range that a word of this key and length names, or [`NOTHING`].
+    pub(super) fn in_range(&self, key: u64, length: usize) -> Value {
+        // All at once, since a loop of varying length would be mispredicted for every operand.
+        const BYTES: u64 = 0x0101_0101_0101_0101;
+        let digit_bits = ((key & (0xf0 * BYTES)) ^ (0x30 * BYTES)).trailing_zeros() & !7;
+        if length > 8 || digit_bits == 0 || digit_bits == 64 {
             return NOTHING;
         }
-        let mut index = 0;
-        while position < end {
-            let digit @ b'0'..=b'9' = text[position] else {
-                return NOTHING;
-            };
-            index = index * 10 + (digit - b'0') as u32;
-            position += 1;
-        }
+        let stem = key >> digit_bits;
+        let mut index = (key ^ (stem << digit_bits)) & (0x0f * BYTES);
+        index = (index + (index >> 8) * 10) & 0x00ff_00ff_00ff_00ff;
+        index = (index + (index >> 16) * 100) & 0x0000_ffff_0000_ffff;
+        let index = (index + (index >> 32) * 10_000) as u32;
+
         let mut candidate = self.range_count;
         while candidate > 0 {
             candidate -= 1;
@@ -157,10 +154,10 @@ impl<'a> Scopes<'a> {
     /// Binds `count` registers to the values from `first` on, unless [`Self::in_range`] could not find them.
     pub(super) fn declare_range(&mut self, stem: &str, first: Value, count: u32) -> bool {
         let fits = self.range_count < MAX_RANGES
-            && stem.len() <= 8
-            && !stem.bytes().any(|byte| byte.is_ascii_digit());
+            && stem.len() + (count.max(1).ilog10() as usize) < 8
+            && !stem.ends_with(|last: char| last.is_ascii_digit());
         if fits {
-            let stem = stem.bytes().fold(0, |stem, byte| stem << 8 | byte as u64);
+            let stem = key(stem);
             self.ranges[self.range_count] = Range { stem, first, count };
             self.range_count += 1;
         }

@@ -229,7 +229,7 @@ impl Solver<'_> {
             (Op::Add, Rank::Constant | Rank::Number, _)
             | (Op::Add, Rank::Unknown, Rank::Address) => (offset, all),
             (Op::Add, Rank::Unknown, Rank::Unknown) => {
-                self.met_ambiguous_sum = true;
+                self.met_ambiguous_sum |= all & uses::ADDRESS != 0;
                 (doubts | count, doubts | count)
             }
             (Op::Add | Op::Subtract, ..) => {

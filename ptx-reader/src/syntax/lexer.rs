@@ -54,6 +54,14 @@ pub(crate) struct Lexeme {
     pub(crate) line: u32,
     pub(crate) start: usize,
     pub(crate) end: usize,
+    /// For a word, its [`key`], which spares a second pass over its bytes.
+    pub(crate) key: u64,
+}
+
+/// A word's bytes folded into an integer. Up to eight bytes, that is the word itself.
+pub(crate) fn key(word: &str) -> u64 {
+    word.bytes()
+        .fold(0, |key, byte| key.rotate_left(8) ^ byte as u64)
 }
 
 /// A cursor that rests on one token at a time.
@@ -79,10 +87,11 @@ const fn byte_set(members: &[u8], alphanumeric: bool) -> [bool; 256] {
     set
 }
 
+static BLANK: [bool; 256] = byte_set(b" \t\n\r\x0b\x0c", false);
 static IN_NAME: [bool; 256] = byte_set(b"_$", true);
 static IN_WORD: [bool; 256] = byte_set(b"_$.", true);
-/// Bytes that can neither close a block, hide a brace, start a line nor be a fault.
-static INERT: [bool; 256] = byte_set(b" \t\r_$%.,;:[]()<>+-*&|^~!?=@", true);
+/// Bytes that can neither close a block, hide a brace nor be a fault.
+static INERT: [bool; 256] = byte_set(b" \t\n\r_$%.,;:[]()<>+-*&|^~!?=@", true);
 
 impl<'a> Lexer<'a> {
     /// A cursor on the first token of `source[start..limit]`, where `start` lies on `line`.
@@ -92,6 +101,7 @@ impl<'a> Lexer<'a> {
             line,
             start,
             end: start,
+            key: 0,
         };
         let mut lexer = Self {
             source,
@@ -121,9 +131,13 @@ impl<'a> Lexer<'a> {
     /// Moves to the next token.
     pub(crate) fn advance(&mut self) {
         let (source, limit) = (self.source, self.limit);
-        let mut start = self.current.end;
+        let (mut start, mut line) = (self.current.end, self.current.line);
         let mut end;
         let kind = loop {
+            while start < limit && BLANK[source[start] as usize] {
+                line += (source[start] == b'\n') as u32;
+                start += 1;
+            }
             if start >= limit {
                 end = start;
                 break TokenKind::End;
@@ -131,13 +145,13 @@ impl<'a> Lexer<'a> {
             let first = source[start];
             end = start + 1;
             match first {
-                b' ' | b'\t' | b'\r' | 0x0b | 0x0c => {}
-                b'\n' => self.current.line += 1,
-                b',' | b';' | b'[' | b']' => break TokenKind::Punctuation(first),
                 b'%' | b'a'..=b'z' | b'$' | b'_' | b'A'..=b'Z' => {
+                    let mut key = first as u64;
                     while end < limit && IN_WORD[source[end] as usize] {
+                        key = key.rotate_left(8) ^ source[end] as u64;
                         end += 1;
                     }
+                    self.current.key = key;
                     if end < limit && source[end] == b':' {
                         end = self.end_of_qualifiers(end, &IN_WORD);
                     }
@@ -165,7 +179,7 @@ impl<'a> Lexer<'a> {
                 }
                 b'/' if self.byte(end) == b'/' => end = self.find(end, b'\n'),
                 b'/' if self.byte(end) == b'*' => match self.skip_block_comment(end + 1) {
-                    Some(after) => end = after,
+                    Some((after, lines)) => (end, line) = (after, line + lines),
                     None => break TokenKind::Invalid,
                 },
                 b'#' if self.is_line_marker(end) => end = self.find(end, b'\n'),
@@ -175,6 +189,7 @@ impl<'a> Lexer<'a> {
             start = end;
         };
         self.current.kind = kind;
+        self.current.line = line;
         self.current.start = start;
         self.current.end = end;
     }
@@ -184,17 +199,12 @@ impl<'a> Lexer<'a> {
         let (source, limit) = (self.source, self.limit);
         let mut depth = 1;
         loop {
-            let mut position = self.current.end;
-            while position < limit {
-                if !INERT[source[position] as usize] {
-                    if source[position] != b'\n' {
-                        break;
-                    }
-                    self.current.line += 1;
-                }
+            let (mut position, mut line) = (self.current.end, self.current.line);
+            while position < limit && INERT[source[position] as usize] {
+                line += (source[position] == b'\n') as u32;
                 position += 1;
             }
-            self.current.end = position;
+            (self.current.end, self.current.line) = (position, line);
             self.advance();
             match self.current.kind {
                 TokenKind::Punctuation(b'{') if depth < MAX_NESTING => depth += 1,
@@ -253,7 +263,8 @@ impl<'a> Lexer<'a> {
         }
     }
 
-    fn skip_block_comment(&mut self, mut position: usize) -> Option<usize> {
+    /// The position after the comment, and the line breaks in it.
+    fn skip_block_comment(&self, mut position: usize) -> Option<(usize, u32)> {
         let mut lines = 0;
         loop {
             position = self.find(position, b'*');
@@ -265,8 +276,7 @@ impl<'a> Lexer<'a> {
             }
             position += 1;
         }
-        self.current.line += lines;
-        Some(position + 2)
+        Some((position + 2, lines))
     }
 
     /// Whether a `#` starts `#line 1 "k.ptx"` or `# 1 "k.ptx"`, which the C preprocessor leaves.

@@ -94,6 +94,47 @@ impl<'a> Statements<'a> {
         )
     }
 
+    /// The opcode of the next statement, if that is an instruction in its usual form. This and
+    /// [`Self::lone_operand`] are short cuts for data flow, which reads every instruction of a file.
+    pub(crate) fn plain_opcode(&mut self) -> Option<Lexeme> {
+        self.skip_operands();
+        let word = self.lexer.current;
+        let TokenKind::Word = word.kind else {
+            return None;
+        };
+        self.lexer.advance();
+        if let TokenKind::Punctuation(b':') | TokenKind::Directive = self.lexer.current.kind {
+            self.lexer.current = word;
+            return None;
+        }
+        self.open_vectors = Some(0);
+        Some(word)
+    }
+
+    /// Takes the next operand and its separator, if it is one word or number.
+    pub(crate) fn lone_operand(&mut self) -> Option<Lexeme> {
+        let lexeme = self.lexer.current;
+        let (TokenKind::Word | TokenKind::Number, Some(0)) = (lexeme.kind, self.open_vectors)
+        else {
+            return None;
+        };
+        // The body's `}` comes after any token in it.
+        match self.lexer.source[lexeme.end] {
+            b',' => {}
+            b';' => self.open_vectors = None,
+            _ => return None,
+        }
+        self.lexer.current.end += 1;
+        self.lexer.advance();
+        Some(lexeme)
+    }
+
+    fn skip_operands(&mut self) {
+        while self.open_vectors.is_some() {
+            self.operand_lexeme();
+        }
+    }
+
     /// The next token among the operands, or one of kind `End`.
     pub(crate) fn operand_lexeme(&mut self) -> Lexeme {
         let mut lexeme = self.lexer.current;
@@ -176,9 +217,7 @@ impl<'a> Iterator for Statements<'a> {
     type Item = Result<Statement<'a>, Error>;
 
     fn next(&mut self) -> Option<Self::Item> {
-        while let Some(_) = self.open_vectors {
-            self.operand_lexeme();
-        }
+        self.skip_operands();
         let statement = loop {
             match self.lexer.current.kind {
                 TokenKind::Word => return Some(Ok(self.label_or_instruction(None))),

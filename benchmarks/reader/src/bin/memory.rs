@@ -10,7 +10,7 @@ use peak_alloc::PeakAlloc;
 static HEAP: PeakAlloc = PeakAlloc;
 
 fn main() -> Result<(), Box<dyn Error>> {
-    for library in reader_benchmark::libraries()? {
+    for library in benchmark_inputs::libraries()? {
         println!("{}", library.name);
         for file in &library.files {
             let before = HEAP.current_usage();

@@ -1,15 +1,15 @@
 //! CPU time of reading with type recovery, against ptx-syntax and against ten times the input.
 
-use std::collections::HashSet;
 use std::error::Error;
 use std::hint::black_box;
 
+use benchmark_inputs::repeated;
 use cpu_time::ProcessTime;
 
-const ROUNDS: usize = 7;
+const ROUNDS: usize = 5;
 
 fn main() -> Result<(), Box<dyn Error>> {
-    for library in reader_benchmark::libraries()? {
+    for library in benchmark_inputs::libraries()? {
         let (mut bytes, mut ours, mut theirs, mut refused) = (0, 0.0, 0.0, 0);
         for file in &library.files {
             ptx_reader::read(file.as_bytes())?;
@@ -59,25 +59,4 @@ fn best_read_times<const N: usize>(files: [&String; N]) -> [f64; N] {
         }
     }
     best
-}
-
-/// One module with every routine of `file` that many times, under names that still demangle.
-fn repeated(file: &str, copies: usize) -> Result<String, Box<dyn Error>> {
-    let module = ptx_reader::syntax::parse(file.as_bytes())?;
-    let routines: HashSet<_> = module.routines.iter().map(|routine| routine.name).collect();
-    let (header, items) = file
-        .split_once(".address_size 64")
-        .ok_or("no .address_size")?;
-    let is_separator = |c: char| !(c.is_ascii_alphanumeric() || c == '_' || c == '$');
-    let mut text = header.to_owned();
-    for copy in 0..copies {
-        for piece in items.split_inclusive(is_separator) {
-            if routines.contains(piece.trim_end_matches(is_separator)) {
-                text += &format!("__nv_static_1_{copy}_");
-            }
-            text += piece;
-        }
-    }
-    ptx_reader::read(text.as_bytes())?;
-    Ok(text)
 }

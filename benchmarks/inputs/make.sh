@@ -3,7 +3,7 @@
 # They are other projects' code, so they are built here and never committed.
 # Needs the tools of tools/toolkit.sh on PATH, and micromamba.
 set -euo pipefail
-mkdir -p "${1:?usage: inputs.sh DIR}"/{candle,npp}
+mkdir -p "${1:?usage: make.sh DIR}"/{candle,npp}
 out=$(cd "$1" && pwd)
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT

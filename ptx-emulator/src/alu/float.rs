@@ -77,6 +77,9 @@ pub(super) fn decode(name: &str, ty: FloatType, modifiers: &mut Modifiers) -> Op
     Some(match format {
         Format::F64 if plain => on_host::<f64, false>(formula, sources),
         Format::F32 if plain && flush => on_host::<f32, true>(formula, sources),
+        Format::F32 if plain && formula == MultiplyAdd => {
+            on_host::<f32, false>(formula, sources).with_shortcut(multiply_add_in_double)
+        }
         Format::F32 if plain => on_host::<f32, false>(formula, sources),
         _ => Operation::costly(sources, move |inputs| {
             ty.map(inputs, |inputs| arithmetic.in_software(inputs))
@@ -163,6 +166,19 @@ fn square_root(format: Format, bits: u64, rounding: Round) -> Option<u64> {
     })
 }
 
+/// `fma.rn.f32` in a loop that vectorises without the processor's own instruction.
+///
+/// The product is exact in double precision, but the sum is rounded twice. That is harmless unless
+/// the first rounding lands halfway between two `f32`, or the result is subnormal.
+fn multiply_add_in_double([a, b, c, _]: Inputs) -> (u64, bool) {
+    const EXTRA_BITS: u32 = f64::MANTISSA_DIGITS - f32::MANTISSA_DIGITS;
+    let [a, b, c] = [a, b, c].map(|lane| f64::from(f32::from_lane(lane)));
+    let sum = a * b + c;
+    let halfway = (sum.to_bits() as u32) << (32 - EXTRA_BITS) == 1 << 31;
+    let ordinary = (sum.abs() >= f32::MIN_POSITIVE.into()) | (sum == 0.0);
+    ((sum as f32).to_bits().into(), halfway | !ordinary)
+}
+
 fn on_host<T: HostFloat, const FLUSH: bool>(
     formula: Formula,
     sources: &[OperandType],
@@ -237,3 +253,36 @@ macro_rules! host_float {
 
 host_float!(f32, u32, F32, libm::fmaf);
 host_float!(f64, u64, F64, libm::fma);
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// One doubtful lane sends its whole warp the exact way, so each case fills a warp alone.
+    #[test]
+    fn fma_is_rounded_once() {
+        let fma = Operation::decode("fma.rn.f32", 3).unwrap();
+        let power = |exponent| libm::ldexpf(1.0, exponent);
+        let (above_one, below_one) = (1.0 + f32::EPSILON, 1.0 - f32::EPSILON);
+        let odd_subnormal = f32::from_bits(0x40_0001);
+        for (operands, expected) in [
+            ([3.0, 5.0, -1.0], 14f32.to_bits()),
+            // Each sum is just below a tie, which a second rounding would take up to even.
+            ([1.5, above_one, -power(-100)], 0x3fc0_0001),
+            (
+                [
+                    above_one * power(-75),
+                    below_one * power(-75),
+                    odd_subnormal,
+                ],
+                0x40_0001,
+            ),
+            ([0.0, f32::INFINITY, 1.0], 0x7fff_ffff),
+        ] {
+            let [a, b, c] = operands.map(|value| [value.to_bits().into(); 32]);
+            let mut result = [0; 32];
+            fma.apply([&a, &b, &c, &c], u32::MAX, &mut result);
+            assert_eq!(result, [u64::from(expected); 32], "{operands:?}");
+        }
+    }
+}

@@ -54,6 +54,18 @@ impl Operation {
         Self::new(sources, Box::new(ActiveLanes(function)))
     }
 
+    /// This operation behind a cheap one, which says beside its result whether it may be wrong.
+    pub(super) fn with_shortcut(
+        self,
+        shortcut: impl Fn(Inputs) -> (u64, bool) + Send + Sync + 'static,
+    ) -> Self {
+        let function = Box::new(Shortcut {
+            shortcut,
+            exact: self.function,
+        });
+        Self { function, ..self }
+    }
+
     fn new(sources: &[OperandType], function: Box<dyn Function>) -> Self {
         Self {
             sources: sources.into(),
@@ -132,6 +144,29 @@ impl<F: Fn(Inputs) -> u64 + Send + Sync> Function for ActiveLanes<F> {
             if active >> lane & 1 == 1 {
                 *result = self.0([a[lane], b[lane], c[lane], d[lane]]);
             }
+        }
+    }
+}
+
+struct Shortcut<F> {
+    shortcut: F,
+    exact: Box<dyn Function>,
+}
+
+impl<F: Fn(Inputs) -> (u64, bool) + Send + Sync> Function for Shortcut<F> {
+    fn thread(&self, inputs: Inputs) -> u64 {
+        self.exact.thread(inputs)
+    }
+
+    fn warp(&self, a: &Lanes, b: &Lanes, c: &Lanes, d: &Lanes, active: u32, result: &mut Lanes) {
+        let mut any_doubt = false;
+        for (lane, result) in result.iter_mut().enumerate() {
+            let (bits, doubt) = (self.shortcut)([a[lane], b[lane], c[lane], d[lane]]);
+            *result = bits;
+            any_doubt |= doubt;
+        }
+        if any_doubt {
+            self.exact.warp(a, b, c, d, active, result);
         }
     }
 }

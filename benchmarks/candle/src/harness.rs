@@ -5,11 +5,13 @@ use std::path::Path;
 use anyhow::{Result, ensure};
 use ptx_runtime::{Device, LaunchConfig, Module, Signature, Stream};
 
+type Body = dyn Fn(&Run) -> Result<()>;
+
 /// A kernel, and a function that runs it and compares its result with the host's.
 pub struct Check {
     pub file: &'static str,
     pub kernel: String,
-    body: Box<dyn Fn(&Run) -> Result<()>>,
+    body: Box<Body>,
 }
 
 impl Check {

@@ -1,0 +1,10 @@
+include!("../setup.rs");
+
+fn run(stream: &Stream, config: LaunchConfig) -> Result<()> {
+    let x = stream.upload(&[3.0f32])?;
+    let mut y = stream.zeros::<f32>(1)?;
+    let (n, a) = (1i32, 2.0f32);
+    unsafe { kernels::saxpy(stream, config, n, &x, &mut y)? };
+    assert_eq!(stream.download(&y)?, [6.0]);
+    Ok(())
+}

@@ -1,0 +1,3 @@
+ptx_runtime::embed_ptx!("../../typed/kernels/kernels.cu");
+
+fn main() {}

@@ -1,0 +1,6 @@
+ptx_runtime::embed_ptx!("/no/such/folder/saxpy.ptx");
+
+fn main() {
+    let _ = saxpy::saxpy::KERNEL.symbol();
+    let _ = saxpy::IMAGE;
+}

@@ -24,8 +24,8 @@ fn main() -> ptx_runtime::Result<()> {
             2.0,
             &x,
             &mut y,
-        )?
-    };
+        )?;
+    }
 
     let expected: Vec<f32> = input.iter().map(|x| 2.0 * x + 0.5).collect();
     assert_eq!(stream.download(&y)?, expected);

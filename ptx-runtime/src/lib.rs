@@ -1,9 +1,9 @@
 //! Launch CUDA kernels as typed Rust functions, generated from their PTX.
 //!
-//! ```ignore
+//! ```no_run
 //! use ptx_runtime::{Device, LaunchConfig, embed_ptx};
 //!
-//! embed_ptx!("saxpy.ptx"); // mod saxpy, with one function per .entry
+//! embed_ptx!("../examples/saxpy/saxpy.ptx"); // mod saxpy, with one function per .entry
 //!
 //! fn main() -> ptx_runtime::Result<()> {
 //!     let stream = Device::open(0)?.stream()?;

@@ -196,8 +196,8 @@ fn views_pass_their_range() -> Result<()> {
             1.0,
             &x.slice(1..)?,
             &mut y.slice_mut(2..)?,
-        )?
-    };
+        )?;
+    }
     assert_eq!(stream.download(&y)?, [0.0, 0.0, 2.0, 3.0]);
     Ok(())
 }
@@ -241,8 +241,8 @@ fn none_and_null_are_the_null_pointer() -> Result<()> {
             &Some(&bias),
             &mut values,
             &mut Some(&mut flag),
-        )?
-    };
+        )?;
+    }
     assert_eq!(
         (stream.download(&values)?, stream.download(&flag)?),
         (vec![301.0], vec![1])
@@ -270,8 +270,8 @@ fn an_aggregate_takes_any_value_of_its_size() -> Result<()> {
             threads(3),
             Range { low: -2, high: 3.0 },
             &mut values,
-        )?
-    };
+        )?;
+    }
     assert_eq!(stream.download(&values)?, [-2.0, 0.5, 3.0]);
     unsafe { kernels::clamp(&stream, threads(3), [0.0f64, 1.0], &mut values)? };
     assert_eq!(stream.download(&values)?, [0.0, 0.5, 1.0]);

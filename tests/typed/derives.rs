@@ -23,8 +23,8 @@ fn a_generic_struct_is_a_value_and_an_element() -> Result<()> {
             threads(3),
             Vector([0.0f64, 2.0], PhantomData),
             &mut values,
-        )?
-    };
+        )?;
+    }
     assert_eq!(stream.download(&values)?[0].0, [0.0, 0.5, 2.0]);
     Ok(())
 }
@@ -144,8 +144,8 @@ fn fields_that_are_memory_are_lent() -> Result<()> {
                 values,
                 flag: Null,
             }
-            .launch(&stream, threads(1))?
-        };
+            .launch(&stream, threads(1))?;
+        }
     }
     assert_eq!(stream.download(&sum)?, [102.0]);
     Ok(())
@@ -175,8 +175,8 @@ fn a_generic_struct_launches_a_family() -> Result<()> {
             values: &mut values,
             by: 3,
         }
-        .launch(&stream, LaunchConfig::for_elements(1))?
-    };
+        .launch(&stream, LaunchConfig::for_elements(1))?;
+    }
     assert_eq!(stream.download(&values)?, [60]);
     Ok(())
 }

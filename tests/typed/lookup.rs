@@ -39,8 +39,8 @@ fn a_signature_may_have_structs_bools_and_open_pointers() -> Result<()> {
             &stream,
             threads(1),
             (Range { low: 2, high: 9.0 }, &mut values),
-        )?
-    };
+        )?;
+    }
     assert_eq!(stream.download(&values)?, [2.0]);
 
     let range = Opaque::new(Range { low: 3, high: 9.0 });

@@ -25,7 +25,11 @@ pub use ptx_macros::DeviceCopy;
 /// Gives a struct an `unsafe fn launch(self, stream, config)`, which calls a generated launcher
 /// with the fields as its arguments, in order.
 ///
-/// ```ignore
+/// ```no_run
+/// # use ptx_runtime::{Buffer, Device, KernelLaunch, LaunchConfig};
+/// # ptx_runtime::embed_ptx!(mod ops = "../examples/saxpy/saxpy.ptx");
+/// # let stream = Device::open(0)?.stream()?;
+/// # let (n, a, len, x, mut y) = (64, 2.0, 64, stream.zeros(64)?, stream.zeros(64)?);
 /// #[derive(KernelLaunch)]
 /// #[launch(kernel = ops::saxpy, block = 256)]
 /// struct Saxpy<'a> {
@@ -36,6 +40,7 @@ pub use ptx_macros::DeviceCopy;
 /// }
 ///
 /// unsafe { Saxpy { n, a, x: &x, y: &mut y }.launch(&stream, LaunchConfig::for_elements(len))? };
+/// # Ok::<(), ptx_runtime::Error>(())
 /// ```
 ///
 /// A field that holds a view, an `Option`, a `DevicePtr` or `Null` is lent to the launch.

@@ -5,10 +5,18 @@ use crate::error::bail;
 
 /// Embeds a PTX file, and generates a module with a typed launch function for each kernel.
 ///
-/// ```ignore
-/// embed_ptx!("kernels/saxpy.ptx"); // pub(crate) mod saxpy
-/// embed_ptx!(pub mod ops = concat!(env!("OUT_DIR"), "/ops.ptx"));
+/// ```no_run
+/// use ptx_runtime::{Device, LaunchConfig, embed_ptx};
+///
+/// embed_ptx!("../examples/saxpy/saxpy.ptx"); // pub(crate) mod saxpy
+///
+/// let stream = Device::open(0)?.stream()?;
+/// let (x, mut y) = (stream.upload(&[1.0f32; 64])?, stream.zeros::<f32>(64)?);
+/// unsafe { saxpy::saxpy(&stream, LaunchConfig::for_elements(64), 64, 2.0, &x, &mut y)? };
+/// # Ok::<(), ptx_runtime::Error>(())
 /// ```
+///
+/// `embed_ptx!(pub mod ops = concat!(env!("OUT_DIR"), "/ops.ptx"))` gives any name and visibility.
 ///
 /// A relative path is looked for beside the calling file, and then in the package's root. With
 /// the `binary` feature, the file may be a cubin or fatbin. Editing it rebuilds the crate.
@@ -27,30 +35,46 @@ use crate::error::bail;
 /// A declaration gives a kernel or variable its names, docs and exact types, and is checked
 /// against the file. It replaces what would have been generated.
 ///
-/// ```ignore
-/// embed_ptx! {
+/// ```
+/// ptx_runtime::embed_ptx! {
 ///     /// The module's docs.
 ///     #[declared_only] // Optional: generate nothing else.
-///     pub mod ops = "ops.ptx";
+///     pub mod filter = "../examples/constant_table/filter.ptx";
 ///
-///     /// `y = a * x + y`.
-///     fn saxpy(/** The length of both. */ n: i32, a: f32, x: *const f32, y: *mut f32);
-///
-///     #[symbol = "scale<float, 4>"] // Mangled or not.
-///     fn scale4(values: *mut f32, by: f32, n: _); // `_` keeps what was recovered.
+///     /// The launcher's docs.
+///     #[symbol = "convolve"] // Optional: a symbol, or C++ such as "scale<float, 4>".
+///     fn smooth(
+///         /// A parameter's docs.
+///         signal: *const f32,
+///         filtered: *mut f32,
+///         count: u32,
+///         limit: _, // As recovered.
+///     );
 ///
 ///     static taps: [f32; 5];
+/// }
+/// ```
 ///
-///     // A family: `cast_f32_u8`, `cast_f64_u8` and, if the file has it, `cast_f8_e4m3_f32`.
+/// # Families
+///
+/// With type parameters, a declaration gives one generic function for several kernels. This one
+/// has `cast_f32_u8`, `cast_f64_u8` and, if the file has it, `cast_bfloat_f32`.
+///
+/// ```
+/// ptx_runtime::embed_ptx! {
+///     mod ops = "../examples/family/ops.ptx";
+///
 ///     #[symbol = "cast_{S}_{D}"] // The default.
 ///     #[members((f32 | f64, u8))]
-///     #[optional((Fp8 as "f8_e4m3", f32))]
-///     fn cast<S, D>(n: usize, from: *const S, to: *mut D);
+///     #[optional((bf16 as "bfloat", f32))]
+///     fn cast<S, D>(count: usize, from: *const S, to: *mut D);
 /// }
 /// ```
 ///
 /// A family's module has the trait `Member`, which generic code uses as a bound
 /// (`S: ops::cast::Member<D>`), and `kernel::<S, D>()` in place of `KERNEL`.
+///
+/// # Types
 ///
 /// `f16`, `bf16`, `c_void` and [`Opaque<SIZE, ALIGN>`](crate::Opaque) need no import. Any other
 /// type must be in scope in the calling module: a type that is local to a function is not.

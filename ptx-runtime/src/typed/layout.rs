@@ -48,20 +48,20 @@ mod sizes {
     impl<const WANTED: usize, Place> SizeIs<WANTED, Place> for Generic {}
 
     impl<const GIVEN: usize, const WANTED: usize, Place> SizeIs<WANTED, Place> for Bytes<GIVEN> where
-        (): HasSize<Place, WANTED, GIVEN>
+        Place: HasSize<WANTED, GIVEN>
     {
     }
 
     /// A message can print a trait's constants, so this one has both.
     #[diagnostic::on_unimplemented(
-        message = "kernel parameter `{Place}` has {WANTED} bytes, but this value has {GIVEN}",
+        message = "kernel parameter `{Self}` has {WANTED} bytes, but this value has {GIVEN}",
         label = "expected {WANTED} bytes, found {GIVEN}",
         note = "check the fields, their order and the alignment against the kernel's source"
     )]
-    pub trait HasSize<Place, const WANTED: usize, const GIVEN: usize> {}
+    pub trait HasSize<const WANTED: usize, const GIVEN: usize> {}
 
     #[diagnostic::do_not_recommend]
-    impl<Place, const SIZE: usize> HasSize<Place, SIZE, SIZE> for () {}
+    impl<Place, const SIZE: usize> HasSize<SIZE, SIZE> for Place {}
 }
 
 /// Fails the build unless `T` has `wanted` bytes, whatever its `Size` says.

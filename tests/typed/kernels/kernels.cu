@@ -27,7 +27,7 @@ extern "C" __global__ void __launch_bounds__(64) clamp(Range range, double* valu
 }
 
 extern "C" __global__ void integers(bool flag, int8_t a, uint16_t b, int32_t c, int64_t d, int64_t* out) {
-    out[0] = flag; out[1] = a; out[2] = b; out[3] = c; out[4] = d / 3;
+    out[0] = flag; out[1] = a; out[2] = b; out[3] = c; out[4] = (double)d / 3;
 }
 
 extern "C" __global__ void add_bias(const float* bias, float* values, int* flag) {

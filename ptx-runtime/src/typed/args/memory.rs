@@ -26,7 +26,7 @@ pub trait Reads<T>: Readable {}
     label = "pass `&mut` device memory of `{T}`",
     note = "pass a `Buffer`, a view from `slice_mut`, a `DevicePtr`, an `Option` of these, or `Null`; `stream.upload(..)` copies host data to the device"
 )]
-pub trait Writes<T>: Writable {}
+pub trait Writes<T>: Reads<T> + Writable {}
 
 /// Device memory that a kernel was seen to read as the float `F`: memory of `F`, of bytes, or of
 /// arrays or structs. For `f16` and `bf16`, also of `u16`.
@@ -108,7 +108,7 @@ pub trait Readable {
 }
 
 /// [`DeviceMemoryMut`] or [`Null`], without its element type.
-pub trait Writable {
+pub trait Writable: Readable {
     fn lend_mut<'a>(&'a mut self, launch: &mut Launch<'a>) -> u64;
 }
 

@@ -24,7 +24,7 @@ impl Lookup for &() {
 fn find_kernel(module: &Module, name: &str, claims: &[Claim], asked: &str) -> Result<RawKernel> {
     let interface = module.interface()?;
     let symbols = interface.kernels.iter().map(|kernel| &*kernel.symbol);
-    let names = || RustNames::of_kernels(&interface);
+    let names = || RustNames::of_kernels(interface);
     let kernel = &interface.kernels[find(module, "kernel", name, symbols, names)?];
 
     let mut params = kernel.params.iter().zip(claims).enumerate();
@@ -60,7 +60,7 @@ fn find_global(
 ) -> Result<RawGlobal> {
     let interface = module.interface()?;
     let symbols = interface.variables.iter().map(|variable| &*variable.symbol);
-    let names = || RustNames::of_variables(&interface);
+    let names = || RustNames::of_variables(interface);
     let variable = &interface.variables[find(module, "variable", name, symbols, names)?];
     let Some(found) = variable.size.filter(|_| variable.is_host_visible()) else {
         bail!(

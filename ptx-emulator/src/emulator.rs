@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex};
 use ptx_reader::Format;
 
 use crate::device::{Device, SharedDevice};
-use crate::memory::Owner;
+use crate::memory::{Owner, is_host_address};
 use crate::{Error, Module, Placement, Settings, Stream, lock};
 
 /// A GPU of its own, which shares nothing with any other. Dropping it discards queued work.
@@ -79,6 +79,11 @@ impl Emulator {
     /// Copies memory as it is now, whatever work is queued.
     pub fn read(&self, address: u64, bytes: usize) -> Result<Vec<u8>, Error> {
         Ok(lock(&self.device).bytes(address, bytes)?.to_vec())
+    }
+
+    /// Whether `address` lies in one of its allocations with [`Placement::Host`].
+    pub fn shares_with_host(&self, address: u64) -> bool {
+        is_host_address(address) && lock(&self.device).memory.get(address, 1).is_some()
     }
 
     /// The size of its memory.

@@ -14,6 +14,8 @@ pub struct Fault {
     pub kernel: String,
     /// The instruction that it happened at.
     pub position: Position,
+    /// The calls that led there, innermost first: at most eight.
+    pub callers: Vec<Position>,
     /// The block's index in the grid.
     pub block: [u32; 3],
     /// The thread's index in the block.
@@ -27,9 +29,14 @@ impl fmt::Display for Fault {
         writeln!(
             f,
             "{} in kernel `{}`: {}",
-            self.kind, self.kernel, self.cause
+            self.kind,
+            readable(&self.kernel),
+            self.cause
         )?;
         writeln!(f, "  at {}", self.position)?;
+        for caller in &self.callers {
+            writeln!(f, "  called from {caller}")?;
+        }
         write!(
             f,
             "  by thread {} of block {}",
@@ -44,6 +51,11 @@ impl fmt::Display for Fault {
 }
 
 impl std::error::Error for Fault {}
+
+/// A symbol as its source spells it.
+pub(crate) fn readable(symbol: &str) -> String {
+    ptx_reader::demangle(symbol).map_or_else(|| symbol.to_owned(), |demangled| demangled.name)
+}
 
 /// Shows a thread's or block's index.
 pub(crate) struct Index(pub(crate) [u32; 3]);
@@ -111,16 +123,37 @@ impl fmt::Display for FaultKind {
 pub struct Position {
     /// Its line in the PTX.
     pub line: u32,
-    /// The file and line that it was compiled from, if the PTX says (`-lineinfo`, `-G`).
-    pub source: Option<(String, u32)>,
+    /// The line that it was compiled from, then each call that this was inlined at. Empty unless
+    /// the PTX says (`-lineinfo`, `-G`).
+    pub source: Vec<SourceLine>,
+}
+
+/// A line of a kernel's source.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct SourceLine {
+    /// The file, as the compiler named it.
+    pub file: String,
+    /// The line, from 1.
+    pub line: u32,
 }
 
 impl fmt::Display for Position {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match &self.source {
-            Some((file, line)) => write!(f, "{file}:{line} (PTX line {})", self.line),
-            None => write!(f, "PTX line {}", self.line),
+        if self.source.is_empty() {
+            return write!(f, "PTX line {}", self.line);
         }
+        let lines: Vec<_> = self
+            .source
+            .iter()
+            .map(|it| format!("{}:{}", it.file, it.line))
+            .collect();
+        write!(
+            f,
+            "{} (PTX line {})",
+            lines.join(", inlined at "),
+            self.line
+        )
     }
 }
 

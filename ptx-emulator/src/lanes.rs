@@ -1,5 +1,6 @@
 //! Sets of a warp's lanes, and the registers that they work on.
 
+use std::cmp::Ordering;
 use std::ops::{Index, IndexMut};
 
 use crate::alu::Lanes;
@@ -28,6 +29,34 @@ pub(crate) fn first(mask: Mask) -> usize {
 #[inline]
 pub(crate) fn filter(mask: Mask, mut test: impl FnMut(usize) -> bool) -> Mask {
     each(mask).fold(0, |kept, lane| kept | Mask::from(test(lane)) << lane)
+}
+
+/// The lowest lanes of `mask` that pass `test`, up to the first that fails.
+#[inline(always)]
+pub(crate) fn take_while(mask: Mask, mut test: impl FnMut(usize) -> bool) -> Mask {
+    // Plain loops, since `find` is not always inlined. A whole warp needs no search for the next lane.
+    if mask == Mask::MAX {
+        for lane in 0..32 {
+            if !test(lane) {
+                return !(Mask::MAX << lane);
+            }
+        }
+    } else {
+        for lane in each(mask) {
+            if !test(lane) {
+                return mask & !(Mask::MAX << lane);
+            }
+        }
+    }
+    mask
+}
+
+/// Fills `to` with a function of each lane of `from`.
+#[inline(always)]
+pub(crate) fn map<T>(from: &Lanes, to: &mut [T; 32], function: impl Fn(u64) -> T) {
+    to.iter_mut()
+        .zip(from)
+        .for_each(|(to, &from)| *to = function(from));
 }
 
 /// The lanes in which a predicate is true.
@@ -68,6 +97,35 @@ pub(crate) struct Register(pub(crate) u32);
 pub(crate) struct Registers(pub(crate) Vec<Lanes>);
 
 impl Registers {
+    /// Sets the lanes of `mask` in `to` to what `compute` makes of `sources`.
+    #[inline(always)]
+    pub(crate) fn assign<const N: usize>(
+        &mut self,
+        to: Register,
+        mask: Mask,
+        sources: [Register; N],
+        scratch: &mut Lanes,
+        compute: impl FnOnce([&Lanes; N], &mut Lanes),
+    ) {
+        let (below, rest) = self.0.split_at_mut(to.0 as usize);
+        let (target, above) = rest.split_at_mut(1);
+        let target = &mut target[0];
+        let mut inputs = [&[0; 32]; N];
+        let mut is_direct = mask == Mask::MAX;
+        for (input, source) in inputs.iter_mut().zip(sources) {
+            match source.0.cmp(&to.0) {
+                Ordering::Less => *input = &below[source.0 as usize],
+                Ordering::Greater => *input = &above[(source.0 - to.0 - 1) as usize],
+                Ordering::Equal => is_direct = false,
+            }
+        }
+        if is_direct {
+            return compute(inputs, target);
+        }
+        compute(sources.map(|source| &self[source]), scratch);
+        self.merge(to, mask, scratch);
+    }
+
     /// Writes the lanes of `mask` and leaves the others.
     #[inline]
     pub(crate) fn merge(&mut self, register: Register, mask: Mask, values: &Lanes) {

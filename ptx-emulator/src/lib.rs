@@ -55,7 +55,7 @@ mod stream;
 
 pub use emulator::Emulator;
 pub use error::Error;
-pub use fault::{Fault, FaultKind, Position, Unsupported};
+pub use fault::{Fault, FaultKind, Position, SourceLine, Unsupported};
 pub use launch::Launch;
 pub use memory::{Loan, POISON, Placement};
 pub use module::{Kernel, Module};

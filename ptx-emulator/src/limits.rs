@@ -33,3 +33,5 @@ pub(crate) const PRINTED_BYTES: usize = 1 << 20;
 pub(crate) const HEAP_BYTES: usize = 8 << 20;
 /// The arguments of one call, and also its results.
 pub(crate) const CALL_BYTES: usize = 32 << 10;
+/// What decoding a module may make of short text that stands for much, such as a huge `.param`.
+pub(crate) const EXPANSION_BYTES: usize = 1 << 30;

@@ -47,6 +47,7 @@ pub use interface::{
     Demangled, Format, Function, Interface, Kernel, LaunchBounds, Linkage, Param, Space, Storage,
     Variable,
 };
+pub use mangled::demangle;
 pub use nearest::nearest;
 pub use rust_names::RustNames;
 pub use target::{Target, Version};

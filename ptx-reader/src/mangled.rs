@@ -28,7 +28,8 @@ pub(crate) fn apply(kernel: &mut Kernel) {
     }
 }
 
-pub(crate) fn demangle(symbol: &str) -> Option<Demangled> {
+/// A symbol as C++ spells it, if it is mangled.
+pub fn demangle(symbol: &str) -> Option<Demangled> {
     let mangled = without_linkage_prefix(symbol);
     if !mangled.starts_with("_Z") || mangled.len() > MAX_MANGLED_LEN {
         return None;

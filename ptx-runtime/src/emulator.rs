@@ -1,6 +1,6 @@
 //! Testing kernels without a GPU: the settings of [`Device::emulated`], and what it reports.
 
-pub use ptx_emulator::{Fault, FaultKind, POISON, Position, Settings, Unsupported};
+pub use ptx_emulator::{Fault, FaultKind, POISON, Position, Settings, SourceLine, Unsupported};
 
 use crate::driver::emulated;
 use crate::{Device, Module, Result};

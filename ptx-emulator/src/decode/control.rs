@@ -6,6 +6,7 @@ use super::symbols::Symbol;
 use super::{Decoded, Decoder, Refusal};
 use crate::code::{Action, Call, Control};
 use crate::lanes::Register;
+use crate::limits;
 use crate::memory::function_address;
 
 impl<'a> Decoder<'_, 'a, '_> {
@@ -28,6 +29,7 @@ impl<'a> Decoder<'_, 'a, '_> {
                 let labels = labels
                     .filter(|labels| !labels.contains(&"<"))
                     .ok_or_else(|| table.refuse())?;
+                self.symbols.expand::<(&str, usize)>(labels.len())?;
                 let index = self.source(index, Literal::Narrow)?;
                 self.emit_jump(
                     Action::BranchTable {
@@ -97,13 +99,14 @@ impl<'a> Decoder<'_, 'a, '_> {
                     _ => self.elements(operand, &scalar)?,
                 },
             );
-            if registers.len() > crate::limits::CALL_BYTES / 8 {
+            if registers.len() > limits::CALL_BYTES / 8 {
                 return Err(Refusal::unsupported(format!(
                     "over {} bytes to pass",
-                    crate::limits::CALL_BYTES
+                    limits::CALL_BYTES
                 )));
             }
         }
+        self.symbols.expand::<Register>(registers.len())?;
         Ok(registers)
     }
 }

@@ -5,6 +5,7 @@ mod data;
 mod initializer;
 mod opcode;
 mod operand;
+mod reuse;
 mod scope;
 mod special;
 mod symbols;
@@ -100,7 +101,8 @@ pub(crate) fn function<'a>(
 impl<'a> Decoder<'_, 'a, '_> {
     fn body(&mut self, body: &syntax::Body<'a>) -> Result<(), Error> {
         let mut statements = body.statements();
-        let (mut tokens, mut label, mut source) = (Vec::new(), "", None);
+        let (mut tokens, mut label) = (Vec::new(), "");
+        self.symbols.sources.start_function();
         // A body may declare a name again that a parameter has.
         self.scopes.push(Scope::default());
         while let Some(statement) = statements.next() {
@@ -113,7 +115,9 @@ impl<'a> Decoder<'_, 'a, '_> {
                     label = name;
                     self.define_label(name);
                 }
-                Statement::Location { file, line } => source = (line > 0).then_some((file, line)),
+                Statement::Location { at, inlined_at } => {
+                    self.symbols.sources.locate(at, inlined_at)
+                }
                 Statement::Declarations(declarations) => {
                     for declaration in &declarations {
                         self.line = declaration.line;
@@ -125,7 +129,7 @@ impl<'a> Decoder<'_, 'a, '_> {
                 Statement::Directive(_) => {}
                 Statement::Instruction(instruction) => {
                     self.line = instruction.line;
-                    self.symbols.note_source(instruction.line, source);
+                    self.symbols.sources.note_instruction(instruction.line);
                     let outcome = self.instruction(&instruction, &tokens);
                     self.note(outcome, &instruction.opcode)?;
                 }
@@ -155,6 +159,7 @@ impl<'a> Decoder<'_, 'a, '_> {
                 .for_each(|action| self.emit(action));
             self.emit(Action::Branch(0));
         }
+        reuse::share_registers(&mut self.function);
         Ok(self.function)
     }
 
@@ -228,6 +233,9 @@ impl<'a> Decoder<'_, 'a, '_> {
                 _ => self.source(written[index], Literal::for_operation(ty, opcode))?,
             };
         }
+        let used = operation.sources().len();
+        let filler = sources[0];
+        sources[used..].fill(filler);
         let second = match operation.second() {
             Some((Second::Predicate, _)) => predicate,
             _ if predicate.is_some() => return Err(Refusal::unsupported("a second destination")),

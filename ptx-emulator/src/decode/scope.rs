@@ -6,7 +6,7 @@ use ptx_reader::syntax::{Declaration, Routine, Token, TokenKind};
 
 use super::symbols::{Symbol, fixed_size, shared_variable};
 use super::{Decoded, Decoder, Refusal};
-use crate::code::{Access, Action, Element};
+use crate::code::{Access, Action, Element, Instruction};
 use crate::lanes::Register;
 use crate::limits;
 use crate::memory::{Space, slot};
@@ -55,6 +55,7 @@ impl<'a> Decoder<'_, 'a, '_> {
                 limits::FUNCTION_REGISTERS
             )));
         }
+        self.symbols.expand::<Register>(count)?;
         self.function.registers += count;
         Ok(Register(first as u32))
     }
@@ -186,6 +187,7 @@ impl<'a> Decoder<'_, 'a, '_> {
         }
         let start = self.reserve_local(bytes.next_multiple_of(8), Element::WIDEST_VECTOR)?;
         let base = self.frame_pointer()?;
+        self.symbols.expand::<(Instruction, Access)>(bytes / 8)?;
         self.prologue.extend((0..bytes.div_ceil(8)).map(|word| {
             Action::Store(Box::new(Access {
                 space: Some(Space::Local),

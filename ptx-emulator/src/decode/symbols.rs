@@ -10,10 +10,11 @@ use ptx_reader::{Linkage, Space};
 use super::{Decoded, Refusal};
 use crate::alu::Operation;
 use crate::code::{Builtin, FunctionId, SharedVariable};
+use crate::fault::readable;
 use crate::lanes::Register;
 use crate::memory::{GlobalMemory, Owner, function_address, slot};
-use crate::module::{SourceLine, Variable};
-use crate::{Error, Placement};
+use crate::module::{Sources, Variable};
+use crate::{Error, Placement, limits};
 
 /// What a name stands for.
 #[derive(Clone)]
@@ -57,12 +58,13 @@ pub(crate) struct Symbols<'a, 'memory> {
     /// By opcode and number of sources, since a module repeats few opcodes many times.
     operations: HashMap<String, (usize, Arc<Operation>)>,
     shared_variables: usize,
+    expansion_bytes: usize,
     pub(super) memory: &'memory mut GlobalMemory,
     /// Every variable that has been given memory, even if the module then fails to load.
     pub(crate) variables: Vec<Variable>,
     /// The functions that an indirect call can reach.
     pub(crate) address_taken: BTreeSet<FunctionId>,
-    pub(crate) source_lines: Vec<SourceLine>,
+    pub(crate) sources: Sources,
 }
 
 impl<'a, 'memory> Symbols<'a, 'memory> {
@@ -71,10 +73,11 @@ impl<'a, 'memory> Symbols<'a, 'memory> {
             names: HashMap::new(),
             operations: HashMap::new(),
             shared_variables: 0,
+            expansion_bytes: 0,
             memory,
             variables: Vec::new(),
             address_taken: BTreeSet::new(),
-            source_lines: Vec::new(),
+            sources: Sources::default(),
         }
     }
 
@@ -113,6 +116,18 @@ impl<'a, 'memory> Symbols<'a, 'memory> {
         })?;
         if !(matches!(symbol, Symbol::Unresolved) && self.names.contains_key(variable.name)) {
             self.names.insert(variable.name, symbol);
+        }
+        Ok(())
+    }
+
+    /// Accounts for `count` values of `T`, where little text can ask for many.
+    pub(super) fn expand<T>(&mut self, count: usize) -> Decoded {
+        self.expansion_bytes += count * size_of::<T>();
+        if self.expansion_bytes > limits::EXPANSION_BYTES {
+            let limit = limits::EXPANSION_BYTES >> 20;
+            return Err(Refusal::Invalid(format!(
+                "decoded, the module passes the emulator's limit of {limit} MiB"
+            )));
         }
         Ok(())
     }
@@ -186,12 +201,6 @@ impl<'a, 'memory> Symbols<'a, 'memory> {
             .insert(opcode.to_owned(), (sources, operation.clone()));
         Ok(operation)
     }
-
-    pub(super) fn note_source(&mut self, from_line: u32, source: Option<(u32, u32)>) {
-        if self.source_lines.last().and_then(|last| last.source) != source {
-            self.source_lines.push(SourceLine { from_line, source });
-        }
-    }
 }
 
 /// The size of a variable that fits in a slot.
@@ -216,7 +225,7 @@ pub(super) fn shared_variable(
         )));
     }
     Ok(Symbol::Shared(SharedVariable {
-        name: format!("shared variable `{}`", variable.name).into(),
+        name: format!("shared variable `{}`", readable(variable.name)).into(),
         slot: slot(number),
         bytes: fixed_size(variable)?,
         align: variable.align as usize,

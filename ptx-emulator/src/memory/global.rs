@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, VecDeque};
 
 use super::{CONST_MEMORY, DEVICE_MEMORY, describe, resize_poisoned};
+use crate::fault::readable;
 use crate::{Error, FaultKind, limits};
 
 /// The spacing of allocations: no 32-bit index into one reaches the next.
@@ -49,8 +50,8 @@ impl Allocation {
         let name = match &self.owner {
             Owner::Host => format!("the allocation at {start:#x}"),
             Owner::Heap => format!("the `malloc` block at {start:#x}"),
-            Owner::Global(name) => format!("global variable `{name}`"),
-            Owner::Const(name) => format!("constant variable `{name}`"),
+            Owner::Global(name) => format!("global variable `{}`", readable(name)),
+            Owner::Const(name) => format!("constant variable `{}`", readable(name)),
         };
         describe(address, &name, start, self.length)
     }
@@ -203,7 +204,7 @@ impl GlobalMemory {
         };
         let nearest = live.chain(freed).min_by_key(distance);
         // Host memory is dense, so an allocation far from the address says nothing about it.
-        let reach = if address < DEVICE_MEMORY {
+        let reach = if super::is_host_address(address) {
             1 << 16
         } else {
             STRIDE / 2

@@ -103,6 +103,10 @@ pub(crate) struct Segment {
     pub(crate) bytes: Range<usize>,
 }
 
+pub(crate) fn is_host_address(address: u64) -> bool {
+    address < 1 << 52
+}
+
 pub(crate) fn function_address(function: usize) -> u64 {
     FUNCTIONS + 16 * function as u64
 }

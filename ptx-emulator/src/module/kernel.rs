@@ -32,7 +32,7 @@ pub(super) struct Entry {
 #[derive(Debug, Default)]
 pub(crate) struct Linked {
     pub(crate) callees: BTreeSet<FunctionId>,
-    /// The static shared variables, by rising slot.
+    /// The static shared variables.
     pub(crate) shared: Vec<Segment>,
     /// The bytes that hold them here. Each starts a new cell of the race detector.
     pub(crate) shared_storage: usize,

@@ -1,6 +1,7 @@
 //! A loaded module.
 
 mod kernel;
+mod sources;
 
 use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
@@ -10,6 +11,7 @@ use ptx_reader::syntax;
 use self::kernel::Entry;
 pub use self::kernel::Kernel;
 pub(crate) use self::kernel::param_ranges;
+pub(crate) use self::sources::Sources;
 use crate::code::{Builtin, Function, FunctionId};
 use crate::decode::{self, Symbols};
 use crate::lanes::Register;
@@ -28,9 +30,7 @@ pub(crate) struct Program {
     entries_by_name: HashMap<String, usize>,
     variables: Vec<Variable>,
     address_taken: BTreeSet<FunctionId>,
-    /// By rising PTX line.
-    source_lines: Vec<SourceLine>,
-    files: Vec<(u32, String)>,
+    sources: Sources,
 }
 
 /// A `.global` or `.const` variable.
@@ -42,13 +42,6 @@ pub(crate) struct Variable {
     pub(crate) owner: Owner,
 }
 
-/// The file number and line that the PTX was compiled from, from one of its lines on.
-#[derive(Debug)]
-pub(crate) struct SourceLine {
-    pub(crate) from_line: u32,
-    pub(crate) source: Option<(u32, u32)>,
-}
-
 impl Module {
     pub(crate) fn load(ptx: &[u8], memory: &mut GlobalMemory) -> Result<Self, Error> {
         let module = syntax::parse(ptx)?;
@@ -57,10 +50,11 @@ impl Module {
         let Symbols {
             variables,
             address_taken,
-            source_lines,
+            mut sources,
             ..
         } = symbols;
         let functions = functions.inspect_err(|_| free(&variables, memory))?;
+        sources.files.clone_from(&module.files);
         let routines = module.routines.iter().enumerate();
         let entries: Vec<_> = routines
             .filter(|(_, routine)| routine.is_kernel && routine.body.is_some())
@@ -75,8 +69,7 @@ impl Module {
             entries,
             variables,
             address_taken,
-            source_lines,
-            files: module.files,
+            sources,
         })))
     }
 
@@ -144,15 +137,6 @@ fn declared_only(routine: &syntax::Routine<'_>) -> Function {
 
 impl Program {
     pub(crate) fn position(&self, line: u32) -> Position {
-        let before =
-            &self.source_lines[..self.source_lines.partition_point(|it| it.from_line <= line)];
-        let source = before
-            .last()
-            .and_then(|last| last.source)
-            .and_then(|(file, line)| {
-                let (_, name) = self.files.iter().find(|(number, _)| *number == file)?;
-                Some((name.clone(), line))
-            });
-        Position { line, source }
+        self.sources.position(line)
     }
 }

@@ -42,7 +42,7 @@ impl Block {
                 races,
             },
             warps: (0..threads.div_ceil(32))
-                .map(|index| Warp::new(index, threads, grid))
+                .map(|index| Warp::new(index, threads))
                 .collect(),
             barriers: Barriers::default(),
         }

@@ -38,10 +38,11 @@ impl Executor<'_, '_> {
                 }
                 Builtin::Malloc => {
                     let bytes = usize::try_from(argument(0)).unwrap_or(usize::MAX);
-                    self.grid
+                    let block = self
+                        .grid
                         .memory
-                        .allocate(bytes, Placement::Device, Owner::Heap)
-                        .unwrap_or(0)
+                        .allocate(bytes, Placement::Device, Owner::Heap);
+                    block.inspect(|_| self.grid.work_on(bytes)).unwrap_or(0)
                 }
                 Builtin::Free => {
                     self.free(argument(0), lane)?;

@@ -27,6 +27,8 @@ impl Executor<'_, '_> {
     pub(super) fn call(&mut self, call: &Call, path: Path) -> Result<(), Box<Finding>> {
         let addresses = self.warp.registers[path.function][call.callee];
         let arguments = self.gather(path.function, &call.arguments);
+        self.grid
+            .work_on(size_of::<Lanes>() * (call.arguments.len() + call.results.len()));
         let mut remaining = path.lanes;
         while remaining != 0 {
             let lane = lanes::first(remaining);
@@ -115,6 +117,7 @@ impl Executor<'_, '_> {
             .any(|frame| frame.function == function);
         if saved_registers {
             let registers = &self.warp.registers[function].0;
+            self.grid.work_on(size_of::<u64>() * registers.len());
             stack
                 .saved
                 .extend(registers.iter().map(|register| register[lane]));

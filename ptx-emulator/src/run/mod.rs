@@ -14,11 +14,13 @@ mod race;
 mod region;
 mod stack;
 mod step;
+mod sweep;
 mod warp;
 
 use std::collections::VecDeque;
 
 use self::block::{Block, Turn};
+use crate::alu::Lanes;
 use crate::fault::Finding;
 use crate::memory::{GlobalMemory, Loans, Segment, slot};
 use crate::module::Program;
@@ -35,7 +37,7 @@ pub(crate) struct Grid<'a> {
     arguments: Vec<u8>,
     /// Where a cooperative grid keeps its barrier; otherwise null.
     workspace: u64,
-    /// The static shared variables and the dynamic memory, by rising slot.
+    /// The static shared variables and the dynamic memory.
     shared: Vec<Segment>,
     shared_bytes: usize,
     /// The instructions that have run, counted per warp.
@@ -114,6 +116,11 @@ impl<'a> Grid<'a> {
                 }
             }
         }
+    }
+
+    /// Counts filling or copying memory as steps, so that a loop of it meets the budget soon.
+    fn work_on(&mut self, bytes: usize) {
+        self.steps += (bytes / size_of::<Lanes>()) as u64;
     }
 
     /// Accounts for more registers or stack, so that no kernel exhausts the host's memory.

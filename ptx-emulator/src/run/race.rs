@@ -10,8 +10,13 @@
 use std::collections::HashMap;
 use std::rc::Rc;
 
+use crate::lanes::{self, Mask};
+
 /// How many addresses keep a clock of their own. Any further ones share one.
 const SIGNAL_ADDRESSES: usize = 1024;
+
+/// How many warps' reads wait to be entered in the cells.
+const PENDING_READS: usize = 2048;
 
 type Time = u32;
 
@@ -62,10 +67,28 @@ impl Touch {
     }
 }
 
-/// The access that a new one races with.
+/// The reads of one instruction in one warp.
+pub(super) struct Reads {
+    pub(super) offsets: [u32; 32],
+    pub(super) lanes: Mask,
+    pub(super) bytes: usize,
+    /// The read of lane 0, which the others differ from only in their thread.
+    pub(super) first_lane: Touch,
+}
+
+/// Two accesses that race.
 pub(super) struct Conflict {
     pub(super) earlier: Touch,
+    /// Whether the earlier one is a write.
     pub(super) wrote: bool,
+    later: Touch,
+}
+
+impl Conflict {
+    /// The lane of the later access.
+    pub(super) fn lane(&self) -> usize {
+        usize::from(self.later.thread % 32)
+    }
 }
 
 #[derive(Clone, Copy, Default)]
@@ -81,6 +104,10 @@ pub(super) struct RaceDetector {
     /// A cell covers `1 << cell_shift` bytes: the kernel's narrowest access.
     cell_shift: u32,
     cells: Vec<Cell>,
+    /// Whether a cell has been changed since the last barrier of the whole block.
+    changed: bool,
+    /// Until then no read can race, so reads wait here. Mostly, the next barrier discards them.
+    pending: Vec<Reads>,
     order: Order,
     signals: HashMap<u64, Clock>,
     other_signals: Clock,
@@ -112,8 +139,21 @@ impl Order {
         if self.precedes(earlier, later) || earlier.strong && later.strong {
             Ok(())
         } else {
-            Err(Conflict { earlier, wrote })
+            Err(Conflict {
+                earlier,
+                wrote,
+                later,
+            })
         }
+    }
+
+    #[inline(always)]
+    fn read(&self, cell: &mut Cell, read: Touch) -> Result<(), Conflict> {
+        if cell.agreeing_warps & read.warp_bit() == 0 {
+            self.check(cell.write, true, read)?;
+        }
+        self.remember_read(cell, read);
+        Ok(())
     }
 
     #[inline(always)]
@@ -130,6 +170,8 @@ impl RaceDetector {
         Self {
             cell_shift,
             cells: vec![Cell::default(); (bytes >> cell_shift) + 1],
+            changed: false,
+            pending: Vec::new(),
             order: Order {
                 now: 1,
                 floor: 1,
@@ -142,45 +184,64 @@ impl RaceDetector {
     }
 
     #[inline(always)]
-    pub(super) fn read(
-        &mut self,
-        offset: usize,
-        bytes: usize,
-        touch: Touch,
-    ) -> Result<(), Conflict> {
-        let read = self.stamp(touch);
-        let cells = offset >> self.cell_shift..=(offset + bytes - 1) >> self.cell_shift;
-        for cell in &mut self.cells[cells] {
-            if cell.write.time >= self.order.floor && cell.agreeing_warps & read.warp_bit() == 0 {
-                self.order.check(cell.write, true, read)?;
+    pub(super) fn read(&mut self, mut reads: Reads) -> Result<(), Conflict> {
+        reads.first_lane = self.stamp(reads.first_lane);
+        if self.changed || self.pending.len() == PENDING_READS {
+            self.enter_pending()?;
+            return self.enter(&reads);
+        }
+        self.pending.push(reads);
+        Ok(())
+    }
+
+    fn enter_pending(&mut self) -> Result<(), Conflict> {
+        let mut pending = std::mem::take(&mut self.pending);
+        pending.drain(..).try_for_each(|reads| self.enter(&reads))?;
+        self.pending = pending;
+        Ok(())
+    }
+
+    fn enter(&mut self, reads: &Reads) -> Result<(), Conflict> {
+        let count = reads.bytes.div_ceil(1 << self.cell_shift);
+        for lane in lanes::each(reads.lanes) {
+            let read = Touch {
+                thread: reads.first_lane.thread + lane as u16,
+                ..reads.first_lane
+            };
+            for cell in &mut self.cells[reads.offsets[lane] as usize >> self.cell_shift..][..count]
+            {
+                self.order.read(cell, read)?;
             }
-            self.order.remember_read(cell, read);
         }
         Ok(())
     }
 
+    /// A store, or with `also_reads` an atomic update, that has turned `before` into `after`.
+    #[inline(always)]
     pub(super) fn write(
         &mut self,
         offset: usize,
         before: &[u8],
         after: &[u8],
         touch: Touch,
+        also_reads: bool,
     ) -> Result<(), Conflict> {
         let write = self.stamp(touch);
-        let size = 1 << self.cell_shift;
-        let changes = before
-            .chunks(size)
-            .zip(after.chunks(size))
-            .map(|(old, new)| !old.iter().eq(new));
-        for (cell, changed) in self.cells[offset >> self.cell_shift..]
-            .iter_mut()
-            .zip(changes)
-        {
-            if changed {
+        if !self.pending.is_empty() {
+            self.enter_pending()?;
+        }
+        let cells = &mut self.cells[offset >> self.cell_shift..][..after.len() >> self.cell_shift];
+        let (size, is_one_cell) = (1 << self.cell_shift, cells.len() == 1);
+        for (index, cell) in cells.iter_mut().enumerate() {
+            // The caller's sizes are constants, so that comparing the whole is one instruction.
+            let part = index * size..(index + 1) * size;
+            if before != after && (is_one_cell || before[part.clone()] != after[part]) {
                 self.order.check(cell.write, true, write)?;
                 self.order.check(cell.reads[0], false, write)?;
                 self.order.check(cell.reads[1], false, write)?;
-                (cell.write, cell.agreeing_warps) = (write, 0);
+                (cell.write, cell.agreeing_warps, self.changed) = (write, 0, true);
+            } else if also_reads {
+                self.order.read(cell, write)?;
             } else {
                 // Like a read, a store of the same value is at odds only with a later change.
                 self.order.remember_read(cell, write);
@@ -207,6 +268,8 @@ impl RaceDetector {
         }
         self.order.now += 1;
         self.order.floor = self.order.now;
+        self.changed = false;
+        self.pending.clear();
         if std::mem::take(&mut self.order.touched) {
             self.order.clocks.fill(Clock::default());
             self.signals.clear();

@@ -3,7 +3,7 @@
 use super::race::RaceDetector;
 use super::warp::Executor;
 use crate::FaultKind;
-use crate::fault::Finding;
+use crate::fault::{Finding, readable};
 use crate::memory::{Segment, Space, describe, slot};
 
 /// One thread's access to memory.
@@ -37,12 +37,12 @@ pub(super) struct Region<'a> {
 }
 
 impl Request {
-    /// Where the access falls in `length` bytes at `start`, if it is aligned and inside them.
+    /// Whether the access is aligned and stays inside a region.
     #[inline(always)]
-    pub(super) fn offset_in(self, start: u64, length: usize) -> Option<usize> {
-        let offset = self.address.wrapping_sub(start);
-        let last = length.checked_sub(self.bytes)? as u64;
-        (offset <= last && self.is_aligned()).then_some(offset as usize)
+    fn fits(self, region: &Region<'_>) -> bool {
+        let offset = self.address.wrapping_sub(region.start);
+        let last = region.bytes.len().checked_sub(self.bytes);
+        last.is_some_and(|last| offset <= last as u64) && self.is_aligned()
     }
 
     #[inline(always)]
@@ -78,6 +78,7 @@ impl Request {
 
 impl Executor<'_, '_> {
     /// The region that holds the request, which is then known to be valid.
+    #[inline(always)]
     pub(super) fn region(&mut self, request: Request) -> Option<Region<'_>> {
         let space = Space::of(request.address);
         if !request.reaches(space)
@@ -85,14 +86,12 @@ impl Executor<'_, '_> {
         {
             return None;
         }
-        let region = self.locate(space, request)?;
-        request
-            .offset_in(region.start, region.bytes.len())
-            .map(|_| region)
+        self.locate(space, request)
+            .filter(|region| request.fits(region))
     }
 
     /// The object that the request is aimed at, whether or not it stays inside.
-    #[inline]
+    #[inline(always)]
     fn locate(&mut self, space: Space, request: Request) -> Option<Region<'_>> {
         let (_, window) = space.keep_and_window();
         let slot = slot::of(request.address.wrapping_sub(window));
@@ -190,7 +189,7 @@ impl Executor<'_, '_> {
                     let function =
                         &self.grid.program.functions[function.unwrap_or(kernel.function())];
                     Ok(in_slot(
-                        &format!("the local memory of `{}`", function.name),
+                        &format!("the local memory of `{}`", readable(&function.name)),
                         bytes.len(),
                     ))
                 }
@@ -220,8 +219,6 @@ impl Executor<'_, '_> {
 
 #[inline]
 fn segment_in(segments: &[Segment], slot: usize) -> Option<&Segment> {
-    let index = segments
-        .binary_search_by_key(&slot, |segment| segment.slot)
-        .ok()?;
-    Some(&segments[index])
+    // Most kernels have a few, among which a scan is the fastest search.
+    segments.iter().find(|segment| segment.slot == slot)
 }

@@ -84,6 +84,7 @@ impl Stack {
             grid.charge(total - self.peak, lane)?;
             self.peak = total;
         }
+        grid.work_on(end.saturating_sub(self.locals.len()));
         resize_poisoned(&mut self.locals, end);
         Ok(())
     }

@@ -55,7 +55,7 @@ impl<'grid> Executor<'_, 'grid> {
         let code = &self.grid.program.functions[path.function].code[..];
         // Writing to lanes that have exited is harmless, and lets a whole register be copied.
         let dead = !self.warp.live;
-        let (mut result, mut second_result): (Lanes, Lanes) = ([0; 32], [0; 32]);
+        let (mut scratch, mut second_result): (Lanes, Lanes) = ([0; 32], [0; 32]);
         while path.at < overtakes_at {
             let instruction = &code[path.at];
             if self.grid.steps >= self.grid.deadline {
@@ -78,64 +78,61 @@ impl<'grid> Executor<'_, 'grid> {
             match &instruction.action {
                 Action::Compute {
                     operation,
-                    sources: [a, b, c, d],
+                    sources,
                     to,
                     second,
                 } => {
-                    let sources = [
-                        &registers[*a],
-                        &registers[*b],
-                        &registers[*c],
-                        &registers[*d],
-                    ];
-                    operation.apply(sources, active, &mut result);
-                    if let Some(second_to) = *second
-                        && let Some((_, operation)) = operation.second()
-                    {
-                        operation.apply(sources, active, &mut second_result);
-                        registers.merge(second_to, written, &second_result);
+                    let second = second.zip(operation.second());
+                    if let Some((_, (_, operation))) = second {
+                        operation.apply(
+                            sources.map(|source| &registers[source]),
+                            active,
+                            &mut second_result,
+                        );
                     }
-                    registers.merge(*to, written, &result);
+                    registers.assign(*to, written, *sources, &mut scratch, |sources, to| {
+                        operation.apply(sources, active, to)
+                    });
+                    if let Some((to, _)) = second {
+                        registers.merge(to, written, &second_result);
+                    }
                 }
                 &Action::Move { from, to } => {
-                    result = registers[from];
-                    registers.merge(to, written, &result);
+                    registers.assign(to, written, [from], &mut scratch, |[from], to| *to = *from)
                 }
                 &Action::Rebase {
                     from,
                     keep,
                     offset,
                     to,
-                } => {
-                    result = registers[from].map(|address| (address & keep).wrapping_add(offset));
-                    registers.merge(to, written, &result);
-                }
+                } => registers.assign(to, written, [from], &mut scratch, |[from], to| {
+                    lanes::map(from, to, |address| (address & keep).wrapping_add(offset));
+                }),
                 &Action::Extract {
                     from,
                     at,
                     element,
                     to,
-                } => {
-                    let extract =
-                        |word| lanes::extend(word >> (8 * at), element.bytes, element.signed);
-                    result = registers[from].map(extract);
-                    registers.merge(to, written, &result);
-                }
+                } => registers.assign(to, written, [from], &mut scratch, |[from], to| {
+                    lanes::map(from, to, |word| {
+                        lanes::extend(word >> (8 * at), element.bytes, element.signed)
+                    });
+                }),
                 &Action::Insert {
                     from,
                     at,
                     element,
                     to,
-                } => {
+                } => registers.assign(to, written, [from, to], &mut scratch, |[from, old], to| {
                     let field = lanes::extend(u64::MAX, element.bytes, false) << (8 * at);
-                    result = std::array::from_fn(|lane| {
-                        registers[to][lane] & !field | registers[from][lane] << (8 * at) & field
+                    *to = std::array::from_fn(|lane| {
+                        old[lane] & !field | from[lane] << (8 * at) & field
                     });
-                    registers.merge(to, written, &result);
-                }
+                }),
                 &Action::IsInSpace { space, address, to } => {
-                    result = registers[address].map(|address| (Space::of(address) == space).into());
-                    registers.merge(to, written, &result);
+                    registers.assign(to, written, [address], &mut scratch, |[from], to| {
+                        lanes::map(from, to, |address| (Space::of(address) == space).into());
+                    })
                 }
                 &Action::ActiveMask(to) => registers.merge(to, written, &[active.into(); 32]),
                 &Action::Clock(to) => registers.merge(to, written, &[self.grid.steps; 32]),

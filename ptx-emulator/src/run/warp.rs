@@ -17,6 +17,8 @@ use crate::lanes::{self, Mask, Registers};
 use crate::memory::POISON;
 use crate::module::Program;
 
+const CALLERS_SHOWN: usize = 8;
+
 pub(super) struct Warp {
     pub(super) index: usize,
     /// The lanes that the block has threads for.
@@ -84,19 +86,14 @@ impl Path {
 }
 
 impl Warp {
-    pub(super) fn new(index: usize, block_threads: usize, grid: &Grid<'_>) -> Self {
+    pub(super) fn new(index: usize, block_threads: usize) -> Self {
         let threads = (block_threads - 32 * index).min(32);
         Self {
             index,
             threads: Mask::MAX >> (32 - threads),
             live: 0,
             paths: Vec::new(),
-            registers: grid
-                .program
-                .functions
-                .iter()
-                .map(|_| Registers::default())
-                .collect(),
+            registers: Vec::new(),
             entered: Vec::new(),
             stacks: Default::default(),
             polled: false,
@@ -224,6 +221,13 @@ impl Executor<'_, '_> {
         lane: usize,
     ) -> Result<(), Box<Finding>> {
         let function = &self.grid.program.functions[id];
+        if self.warp.registers.is_empty() {
+            let functions = self.grid.program.functions.len();
+            self.grid.charge(functions * size_of::<Registers>(), lane)?;
+            self.warp
+                .registers
+                .resize_with(functions, Registers::default);
+        }
         if self.warp.registers[id].0.len() != function.registers {
             self.grid
                 .charge(function.registers * size_of::<Lanes>(), lane)?;
@@ -274,7 +278,18 @@ impl Executor<'_, '_> {
     #[cold]
     pub(super) fn fault(&self, path: Path, finding: Finding) -> Box<Fault> {
         let program = self.grid.program;
+        let calls = self.warp.stacks[finding.lane]
+            .calls
+            .iter()
+            .take(path.depth)
+            .rev()
+            .take(CALLERS_SHOWN);
+        let callers = calls.map(|frame| {
+            let (function, at) = frame.caller;
+            program.position(program.functions[function].code[at].line)
+        });
         Box::new(Fault {
+            callers: callers.collect(),
             kind: finding.kind,
             cause: finding.cause,
             kernel: self.grid.launch.kernel.name().to_owned(),

@@ -17,4 +17,4 @@ pub use declaration::{Declaration, Type};
 pub use lexer::{Token, TokenKind, Tokens};
 pub use module::{Module, parse};
 pub use routine::Routine;
-pub use statements::{Body, Guard, Instruction, Statement, Statements};
+pub use statements::{Body, Guard, Instruction, SourcePlace, Statement, Statements};

@@ -38,15 +38,26 @@ pub enum Statement<'a> {
     Declarations(Vec<Declaration<'a>>),
     /// `.loc`: the source of the instructions that follow.
     Location {
-        /// A number from [`Module::files`](super::Module::files).
-        file: u32,
-        /// The line in that file.
-        line: u32,
+        /// The place in the source.
+        at: SourcePlace,
+        /// The call that it was inlined at, which an earlier `.loc` has named.
+        inlined_at: Option<SourcePlace>,
     },
     /// Any other directive, such as `.branchtargets`. [`Statements::operands`] gives the rest.
     Directive(&'a str),
     /// An instruction. [`Statements::operands`] gives the rest.
     Instruction(Instruction<'a>),
+}
+
+/// A place in the source that the PTX was compiled from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct SourcePlace {
+    /// A number from [`Module::files`](super::Module::files).
+    pub file: u32,
+    /// The line in that file, or 0 if there is none.
+    pub line: u32,
+    /// The column in that line.
+    pub column: u32,
 }
 
 /// An instruction, up to its operands.
@@ -246,19 +257,29 @@ impl<'a> Lexer<'a> {
     /// `.loc 1 4 5, function_name label + 2, inlined_at 1 10 3`, which has no `;`.
     pub(super) fn location(&mut self) -> Result<Statement<'a>, Error> {
         self.advance();
-        let file = self.integer("a file number")?;
-        let line = self.integer("a line number")?;
-        self.take(TokenKind::Number, "a column")?;
+        let (at, mut inlined_at) = (self.source_place()?, None);
         while self.eat(b',') {
             let attribute = self.take(TokenKind::Word, "`function_name` or `inlined_at`")?;
-            if self.text(attribute) == "function_name" {
-                self.advance();
-                self.eat(b'+');
+            match self.text(attribute) {
+                "inlined_at" => inlined_at = Some(self.source_place()?),
+                "function_name" => {
+                    self.advance();
+                    self.eat(b'+');
+                }
+                _ => {}
             }
             while self.current.kind == TokenKind::Number {
                 self.advance();
             }
         }
-        Ok(Statement::Location { file, line })
+        Ok(Statement::Location { at, inlined_at })
+    }
+
+    fn source_place(&mut self) -> Result<SourcePlace, Error> {
+        Ok(SourcePlace {
+            file: self.integer("a file number")?,
+            line: self.integer("a line number")?,
+            column: self.integer("a column")?,
+        })
     }
 }

@@ -9,7 +9,7 @@ use ptx_emulator::{Emulator, Settings, Stream, limits};
 use super::DRIVER;
 use super::call::{Outcome, answer, run};
 use crate::device::attribute;
-use crate::driver::{CUcontext, CUdevice};
+use crate::driver::{CUcontext, CUdevice, CUdeviceptr};
 use crate::{Device, Result, Status, lock};
 
 /// It has neither clusters nor bulk copies, which came with `sm_90`.
@@ -62,6 +62,13 @@ pub(super) fn of(handle: CUcontext) -> Outcome<Arc<Context>> {
 
 pub(super) fn current() -> Outcome<Arc<Context>> {
     of(CURRENT.get())
+}
+
+/// The context of an address: the current one, unless it is another's pinned or managed memory.
+pub(super) fn owner(address: CUdeviceptr) -> Outcome<Arc<Context>> {
+    let mut open = lock(&DEVICES).clone().into_iter().flatten();
+    open.find(|context| context.emulator.shares_with_host(address))
+        .map_or_else(current, Ok)
 }
 
 fn handle(device: CUdevice) -> CUcontext {

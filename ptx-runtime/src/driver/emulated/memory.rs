@@ -120,8 +120,8 @@ pub(super) extern "C" fn copy(
     stream: CUstream,
 ) -> Status {
     run(|| {
-        let emulator = &current()?.emulator;
-        Ok(stream::of(stream)?.copy((emulator, to), (emulator, from), bytes)?)
+        let (target, source) = (context::owner(to)?, context::owner(from)?);
+        Ok(stream::of(stream)?.copy((&target.emulator, to), (&source.emulator, from), bytes)?)
     })
 }
 

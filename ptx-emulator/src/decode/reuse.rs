@@ -1,0 +1,182 @@
+//! Lets short-lived registers share storage.
+//!
+//! Compilers give nearly every value a register of its own, and one takes 256 bytes a warp here.
+//! Shared, a function's registers mostly fit the host's fastest cache.
+
+use crate::code::{Action, Control, Function, Instruction, StackAction, Update};
+use crate::lanes::Register;
+
+/// Where a register is mentioned.
+#[derive(Clone, Copy, Default)]
+struct Life {
+    /// The instruction that mentions it last.
+    end: usize,
+    /// The stretch of code with one entry that mentions it first, counted from 1.
+    stretch: usize,
+    /// Every path to its mentions runs through the first, which overwrites it.
+    is_short: bool,
+}
+
+pub(super) fn share_registers(function: &mut Function) {
+    let lives = lives(function);
+    let mut places: Vec<Option<Register>> = vec![None; function.registers];
+    let (mut count, mut vacant, mut ended) = (0, Vec::new(), Vec::new());
+    let mut place = |register: &mut Register, vacant: &mut Vec<Register>| {
+        let index = register.0 as usize;
+        *register = *places[index].get_or_insert_with(|| {
+            vacant.pop_if(|_| lives[index].is_short).unwrap_or_else(|| {
+                count += 1;
+                Register(count - 1)
+            })
+        });
+    };
+    for (at, instruction) in function.code.iter_mut().enumerate() {
+        visit(instruction, &mut |register, _| {
+            let life = lives[register.0 as usize];
+            place(register, &mut vacant);
+            if life.is_short && life.end == at && !ended.contains(register) {
+                ended.push(*register);
+            }
+        });
+        vacant.append(&mut ended);
+    }
+    interface(function).for_each(|register| place(register, &mut vacant));
+    function.registers = count as usize;
+}
+
+fn lives(function: &mut Function) -> Vec<Life> {
+    let mut is_entry = vec![false; function.code.len()];
+    is_entry[function.entry] = true;
+    for instruction in &function.code {
+        match &instruction.action {
+            Action::Branch(target) => is_entry[*target] = true,
+            Action::BranchTable { targets, .. } => {
+                targets.iter().for_each(|&target| is_entry[target] = true)
+            }
+            _ => {}
+        }
+    }
+    let (mut lives, mut stretch) = (vec![Life::default(); function.registers], 1);
+    for (at, instruction) in function.code.iter_mut().enumerate() {
+        stretch += usize::from(is_entry[at]);
+        visit(instruction, &mut |register, overwrites| {
+            let life = &mut lives[register.0 as usize];
+            if life.stretch == 0 {
+                (life.stretch, life.is_short) = (stretch, overwrites);
+            }
+            life.is_short &= life.stretch == stretch;
+            life.end = at;
+        });
+    }
+    interface(function).for_each(|register| lives[register.0 as usize].is_short = false);
+    lives
+}
+
+/// The registers that are used from outside the function's code.
+fn interface(function: &mut Function) -> impl Iterator<Item = &mut Register> {
+    let presets = function.presets.iter_mut().map(|(register, _)| register);
+    presets
+        .chain(&mut function.params)
+        .chain(&mut function.returns)
+        .chain(&mut function.frame_pointer)
+}
+
+/// Visits each register of an instruction, sources first, and tells whether it is sure to be
+/// overwritten. Saying that it is not is always safe.
+fn visit(instruction: &mut Instruction, visit: &mut dyn FnMut(&mut Register, bool)) {
+    let mut read = |register: &mut Register| visit(register, false);
+    instruction
+        .guard
+        .iter_mut()
+        .for_each(|guard| read(&mut guard.predicate));
+    let overwritten: &mut [Register] = match &mut instruction.action {
+        Action::Compute {
+            sources,
+            to,
+            second,
+            ..
+        } => {
+            sources.iter_mut().chain(second).for_each(read);
+            std::slice::from_mut(to)
+        }
+        Action::Move { from, to }
+        | Action::Rebase { from, to, .. }
+        | Action::Extract { from, to, .. }
+        | Action::IsInSpace {
+            address: from, to, ..
+        } => {
+            read(from);
+            std::slice::from_mut(to)
+        }
+        Action::Load(access) => {
+            read(&mut access.base);
+            &mut access.values
+        }
+        Action::Store(access) => {
+            return access
+                .values
+                .iter_mut()
+                .chain([&mut access.base])
+                .for_each(read);
+        }
+        Action::Atomic(atomic) => {
+            if let Update::ExchangeIfEqual(expected) = &mut atomic.update {
+                read(expected);
+            }
+            atomic
+                .operands
+                .iter_mut()
+                .chain([&mut atomic.access.base])
+                .for_each(read);
+            &mut atomic.access.values
+        }
+        Action::Control(Control::Collective(collective)) => {
+            let others = collective
+                .predicate_to
+                .iter_mut()
+                .chain([&mut collective.members]);
+            collective.sources.iter_mut().chain(others).for_each(read);
+            std::slice::from_mut(&mut collective.to)
+        }
+        Action::Control(Control::Call(call)) => {
+            return call
+                .arguments
+                .iter_mut()
+                .chain(&mut call.results)
+                .chain([&mut call.callee])
+                .for_each(read);
+        }
+        Action::Control(Control::Barrier(barrier)) => {
+            let votes = barrier
+                .reduction
+                .iter_mut()
+                .flat_map(|it| [&mut it.predicate, &mut it.to]);
+            return votes
+                .chain(&mut barrier.threads)
+                .chain([&mut barrier.id])
+                .for_each(read);
+        }
+        Action::Insert { from, to, .. }
+        | Action::Stack(StackAction::Allocate {
+            bytes: from, to, ..
+        }) => {
+            return [from, to].into_iter().for_each(read);
+        }
+        Action::ActiveMask(register)
+        | Action::Clock(register)
+        | Action::BranchTable {
+            index: register, ..
+        }
+        | Action::Stack(StackAction::Save(register) | StackAction::Restore(register)) => {
+            return read(register);
+        }
+        Action::Sleep
+        | Action::Trap
+        | Action::Branch(_)
+        | Action::Control(Control::Return | Control::Exit) => return,
+    };
+    let is_sure = instruction.guard.is_none();
+    overwritten
+        .iter_mut()
+        .for_each(|register| visit(register, is_sure));
+}

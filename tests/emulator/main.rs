@@ -1,0 +1,11 @@
+//! The emulator, as its users reach it: through `Device::emulated()`.
+
+mod borrows;
+mod bugs;
+mod features;
+mod handwritten;
+mod limits;
+mod modules;
+mod printing;
+mod streams;
+mod support;

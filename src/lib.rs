@@ -15,3 +15,7 @@ mod runtime {}
 #[cfg(doctest)]
 #[doc = include_str!("../docs/cudarc.md")]
 mod with_cudarc {}
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/testing.md")]
+mod testing {}

@@ -21,7 +21,8 @@ check() {
   echo "| $1 | $result | $((SECONDS - start)) |"
 }
 
-nvidia-smi --query-gpu=name,compute_cap,driver_version --format=csv,noheader 2>&1
+command -v nvidia-smi >/dev/null &&
+  nvidia-smi --query-gpu=name,compute_cap,driver_version --format=csv,noheader
 printf '\n| Check | Result | Seconds |\n|---|---|---|\n'
 for example in examples/*; do
   check "example ${example#*/}" "$example"

@@ -1,8 +1,7 @@
-//! One kernel on an emulated device of its own, launched by the sizes of its parameters alone, so
+//! One kernel on a newly opened device, launched by the sizes of its parameters alone, so
 //! that one check serves every producer whatever types its PTX reveals.
 
 use ptx_runtime::__private::RawKernel;
-use ptx_runtime::emulator::Settings;
 use ptx_runtime::{
     Buffer, Device, Element, ErrorKind, LaunchConfig, LaunchStream, Module, Result, Stream,
 };
@@ -70,8 +69,7 @@ pub(crate) struct Run {
 }
 
 impl Run {
-    pub(crate) fn new(module: &Module, symbol: &str) -> Self {
-        let device = Device::emulated_with(Settings::default().capture_printf(true)).unwrap();
+    pub(crate) fn new(device: Device, module: &Module, symbol: &str) -> Self {
         let interface = module.interface().unwrap();
         let kernel = RawKernel::in_module(module, interface.kernel(symbol).unwrap());
         Self {
@@ -119,7 +117,7 @@ impl Run {
             .iter_mut()
             .map(|value| value.as_mut_ptr().cast())
             .collect();
-        // SAFETY: the sizes were just checked, and the emulator checks every access.
+        // SAFETY: the sizes were just checked, and the emulator finds every access in bounds.
         unsafe {
             self.stream
                 .begin_launch(&self.kernel)?

@@ -2,6 +2,7 @@
 
 use std::marker::PhantomData;
 
+use self::halves::{bf16, f16};
 use crate::DevicePtr;
 use crate::layout::{Bytes, Class, Composite, Generic};
 
@@ -48,20 +49,22 @@ pub unsafe trait DeviceCopy: Copy + Send + Sync + 'static {
 pub unsafe trait Element: DeviceCopy {}
 
 #[cfg(feature = "half")]
-pub use half::{bf16, f16};
-#[cfg(not(feature = "half"))]
-pub use stand_ins::{Bf16NeedsTheHalfFeature as bf16, F16NeedsTheHalfFeature as f16};
+pub(crate) mod halves {
+    pub use half::{bf16, f16};
+}
 
 /// With these, a module that has half-precision kernels compiles without the `half` feature, and
-/// an error about a call to one of them names the feature.
+/// an error about a call to one of them names the feature. Errors would show a `use .. as` name.
 #[cfg(not(feature = "half"))]
-mod stand_ins {
-    /// Stands for `half::f16`.
+#[allow(missing_docs, non_camel_case_types)]
+pub(crate) mod halves {
+    pub type f16 = F16NeedsTheHalfFeature;
+    pub type bf16 = Bf16NeedsTheHalfFeature;
+
     #[derive(Clone, Copy)]
     #[repr(transparent)]
     pub struct F16NeedsTheHalfFeature(u16);
 
-    /// Stands for `half::bf16`.
     #[derive(Clone, Copy)]
     #[repr(transparent)]
     pub struct Bf16NeedsTheHalfFeature(u16);

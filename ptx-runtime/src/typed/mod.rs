@@ -33,5 +33,5 @@ pub(crate) mod private {
     pub use super::global::global;
     pub use super::kernel::kernel;
     pub use super::layout::{Class, check_layout};
-    pub use crate::plain::{bf16, f16};
+    pub use crate::plain::halves::*;
 }

@@ -5,7 +5,7 @@
 
 use crate::launch::Launch;
 use crate::layout::Composite;
-use crate::plain::{bf16, f16};
+use crate::plain::halves::{bf16, f16};
 use crate::{DeviceMemory, DeviceMemoryMut};
 
 /// The null pointer, for a parameter of any element type: pass `&Null` or `&mut Null`.

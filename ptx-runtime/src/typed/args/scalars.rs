@@ -6,7 +6,7 @@
 use std::marker::PhantomData;
 
 use super::memory::{Null, Readable, Writable};
-use crate::plain::{bf16, f16};
+use crate::plain::halves::{bf16, f16};
 use crate::typed::argument::Argument;
 use crate::{DeviceCopy, DevicePtr};
 

@@ -235,7 +235,7 @@ fn recursion(kernels: &Kernels<'_>) {
 
 fn virtual_calls(kernels: &Kernels<'_>) {
     let area = |thread: u32| {
-        if thread % 3 == 0 {
+        if thread.is_multiple_of(3) {
             2 * thread
         } else {
             thread * thread

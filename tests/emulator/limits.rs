@@ -95,6 +95,14 @@ fn registers_cost_nothing_until_they_are_used() {
 }
 
 #[test]
+fn a_function_with_too_many_registers_is_refused() {
+    let body = "{ .param .b8 wide[500000]; }".repeat(17);
+    let error = outcome("", &body).unwrap_err();
+    assert_eq!(error.kind(), ErrorKind::UnsupportedInstruction);
+    assert_contains(&error, "over 1048576 registers");
+}
+
+#[test]
 fn huge_variables_are_refused_before_they_are_allocated() {
     for body in [
         ".local .b8 huge[4000000000];",

@@ -4,6 +4,7 @@ mod borrows;
 mod bugs;
 mod features;
 mod handwritten;
+mod library;
 mod limits;
 mod modules;
 mod printing;

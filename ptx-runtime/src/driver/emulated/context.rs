@@ -4,7 +4,7 @@ use std::cell::Cell;
 use std::ffi::c_char;
 use std::sync::{Arc, Mutex};
 
-use ptx_emulator::{Emulator, Settings, Stream, limits};
+use ptx_emulator::{Emulator, Error, Settings, Stream, limits};
 
 use super::DRIVER;
 use super::call::{Outcome, answer, run};
@@ -151,7 +151,7 @@ pub(super) extern "C" fn release(device: CUdevice) -> Status {
         {
             // The device is gone either way. Only a lost context keeps the caller from trying
             // again, which could release the next device to have this ordinal.
-            Err(error @ ptx_emulator::Error::Fault(_)) => Err(error.into()),
+            Err(error @ (Error::Fault(_) | Error::InvalidAddress(_))) => Err(error.into()),
             _ => Ok(()),
         }
     })

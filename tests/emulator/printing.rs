@@ -9,7 +9,7 @@ fn capturing() -> Device {
     Device::emulated_with(Settings::default().capture_printf(true)).unwrap()
 }
 
-/// The expected text is glibc's, but for the invalid `%q`, which CUDA prints as it stands.
+/// The expected text is glibc's, but for the invalid `%q`, which is printed as it stands.
 #[test]
 fn conversions_are_those_of_c() {
     let device = capturing();

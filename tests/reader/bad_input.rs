@@ -100,3 +100,12 @@ fn huge_counts_allocate_nothing() {
     assert_eq!(interface.kernels[0].params[0].rust_type(), "*mut c_void");
     assert!(try_read(".func f(.param .b8 a[0xffffffffffffffff], .param .b64 b);").is_err());
 }
+
+#[test]
+fn a_brace_among_operands_lets_no_name_outlive_its_body() {
+    let interface = read(
+        ".entry first(.param .u64 p) { odd {; } .reg .b64 a, b, c, d, e, f, stale; }
+         .entry second(.param .u64 p) { ld.param.u64 stale, [p]; st.u8 [stale], 1; }",
+    );
+    assert_eq!(interface.kernels[1].params[0].rust_type(), "*mut c_void");
+}

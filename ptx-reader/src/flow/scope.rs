@@ -51,7 +51,7 @@ pub(super) struct Scopes<'a> {
     mentioned: Vec<(usize, Binding)>,
     /// The names that open scopes have redeclared, and what they meant outside those.
     shadowed: Vec<(usize, Binding)>,
-    /// For each open scope, how many ranges and shadowed names there were outside it.
+    /// For each open inner scope, how many ranges and shadowed names there were outside it.
     open: Vec<(usize, usize)>,
 }
 
@@ -73,15 +73,13 @@ impl<'a> Scopes<'a> {
         scopes
     }
 
-    /// Forgets the last body, and opens the outermost scope of another.
+    /// Forgets the last body.
     pub(super) fn start_body(&mut self) {
-        while !self.open.is_empty() {
-            self.close();
-        }
+        self.open.clear();
+        self.unwind(0, 0);
         while let Some((number, binding)) = self.mentioned.pop() {
             self.bindings[number] = binding;
         }
-        self.open();
     }
 
     pub(super) fn open(&mut self) {
@@ -89,7 +87,12 @@ impl<'a> Scopes<'a> {
     }
 
     pub(super) fn close(&mut self) {
-        let (ranges, shadowed) = self.open.pop().unwrap_or_default();
+        if let Some((ranges, shadowed)) = self.open.pop() {
+            self.unwind(ranges, shadowed);
+        }
+    }
+
+    fn unwind(&mut self, ranges: usize, shadowed: usize) {
         self.range_count = ranges;
         while self.shadowed.len() > shadowed
             && let Some((number, binding)) = self.shadowed.pop()
@@ -99,7 +102,7 @@ impl<'a> Scopes<'a> {
     }
 
     pub(super) fn is_nested(&self) -> bool {
-        self.open.len() > 1
+        !self.open.is_empty()
     }
 
     /// The register of a range that a word of this key and length names, or [`NOTHING`].

@@ -27,6 +27,8 @@ embed_ptx! {
     #[symbol = "scale<unsigned int, 4>(unsigned int*, unsigned int)"]
     fn integers(values: *mut u32, by: u32);
 
+    fn _Z6narrowPKfP6__half(from: _, to: _);
+
     fn double_bits(bits: *const i32, out: *mut c_void);
     fn is_set(word: *const Range, out: *mut i32);
     fn clamp(range: super::Range, values: *mut f64);
@@ -57,6 +59,7 @@ fn a_declaration_gives_names_and_exact_types() -> Result<()> {
 
 #[test]
 fn a_symbol_selects_a_kernel_mangled_or_not() -> Result<()> {
+    assert_eq!(ops::_Z6narrowPKfP6__half::KERNEL.param_sizes(), [8, 8]);
     assert_eq!(ops::scale4::KERNEL.symbol(), "_Z5scaleIfLi4EEvPT_S0_");
     assert_eq!(ops::integers::KERNEL.symbol(), "_Z5scaleIjLi4EEvPT_S0_");
     let stream = stream()?;

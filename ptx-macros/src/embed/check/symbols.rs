@@ -42,9 +42,11 @@ impl<'a> Symbols<'a> {
             Some(symbol) => (symbol.value(), symbol.span()),
             None => (head.name.unraw().to_string(), head.name.span()),
         };
-        let found = match head.symbol {
-            Some(_) => self.take_symbol(&wanted),
-            None => self.take_name(&wanted),
+        // A name that several kernels claim stays ambiguous, even if it is the symbol of one.
+        let found = if head.symbol.is_none() && !self.names.find(&wanted).is_empty() {
+            self.take_name(&wanted)
+        } else {
+            self.take_symbol(&wanted)
         };
         let found = found.and_then(|index| index.ok_or_else(|| self.missing(&wanted)));
         found.map_err(|message| Error::new(span, message))

@@ -102,6 +102,7 @@ impl Expander<'_> {
         let attrs = parts.head.map_or(&[][..], |head| &head.attrs);
         let conditions = conditions(attrs);
         let vis = visibility(parts.head);
+        let module_docs = format!("The signature and handle of `{name}`.");
         // Hygiene keeps these two apart from declared parameters of the same names.
         let stream = Ident::new("stream", Span::mixed_site());
         let config = Ident::new("config", Span::mixed_site());
@@ -129,7 +130,7 @@ impl Expander<'_> {
             }
 
             #conditions
-            #[doc = "The signature and the kernel behind the function of this name."]
+            #[doc = #module_docs]
             #vis mod #name {
                 #items
             }

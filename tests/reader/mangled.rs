@@ -1,6 +1,6 @@
 //! Types from mangled names. Each C++ spelling is what `c++filt` prints.
 
-use ptx_reader::{Kernel, ParamType};
+use ptx_reader::{Kernel, ParamType, demangle};
 
 use crate::read;
 
@@ -84,6 +84,45 @@ fn pointers_to_functions_and_members_are_no_device_memory() {
         &[".u64 @", ".u64 @", ".align 8 .b8 @[8]"],
     );
     assert_eq!(types(&kernel), ["u64", "u64", "Opaque<8, 8>"]);
+}
+
+#[test]
+fn every_member_of_a_pack_gets_the_pattern() {
+    for (symbol, params) in [
+        ("_Z1kIJldEEvDpPT_", &["long*", "double*"][..]),
+        (
+            "_Z1kIJldEEviDpPKT_",
+            &["int", "long const*", "double const*"],
+        ),
+        ("_Z1kIJPfiEEvDpPT_l", &["float**", "int*", "long"]),
+        ("_Z1kIJlPdEEvDpT_", &["long", "double*"]),
+        ("_Z1kIlJEEvT_DpPKT0_", &["long"]),
+    ] {
+        assert_eq!(demangle(symbol).unwrap().params, params, "{symbol}");
+    }
+    let kernel = kernel("_Z1kIJldEEvDpPT_", &[".u64 @"; 2]);
+    assert_eq!(types(&kernel), ["*const i64", "*const f64"]);
+}
+
+#[test]
+fn operators_are_no_brackets() {
+    // k<2>(std::enable_if<(2>1), float*>::type, int)
+    let guarded = "_Z1kILi2EEvNSt9enable_ifIXgtT_Li1EEPfE4typeEi";
+    let guarded = kernel(guarded, &[".u64 @", ".u32 @"]);
+    assert_eq!(guarded.demangled.as_ref().unwrap().name, "k<2>");
+    assert_eq!(types(&guarded), ["u64", "i32"]);
+
+    // k<long, L>(long*, L, long), where L is a lambda in S::operator>>(long*)
+    let symbol = "_Z1kIlZN1SrsEPlEUllE_EvPT_T0_S3_";
+    let with_lambda = kernel(symbol, &[".u64 @", ".b8 @[1]", ".u64 @"]);
+    assert_eq!(types(&with_lambda), ["*const i64", "Opaque<1, 1>", "i64"]);
+}
+
+#[test]
+fn a_variable_in_a_function_has_no_parameters() {
+    let variable = demangle("_ZZ1kPfiE4tile").unwrap();
+    assert_eq!(variable.name, "k(float*, int)::tile");
+    assert!(variable.params.is_empty());
 }
 
 #[test]

@@ -1,7 +1,10 @@
 //! Types from Itanium-mangled C++ names.
 
+mod spelling;
+
 use cpp_demangle::{DemangleOptions, ParseOptions, Symbol};
 
+use self::spelling::Spelling;
 use crate::{Demangled, Evidence, Kernel, Param, ParamType, Pointer, Scalar, Storage};
 
 /// A longer symbol is left as it is.
@@ -35,13 +38,10 @@ pub fn demangle(symbol: &str) -> Option<Demangled> {
         return None;
     }
     let parsed = Symbol::new_with_options(mangled, &ParseOptions::default()).ok()?;
-    let mut output = Bounded {
-        text: String::new(),
-        limit: mangled.len() * MAX_EXPANSION,
-    };
+    let mut output = Spelling::with_limit(mangled.len() * MAX_EXPANSION);
     let options = DemangleOptions::new().no_return_type();
     parsed.structured_demangle(&mut output, &options).ok()?;
-    Some(split_signature(&output.text))
+    Some(output.finish())
 }
 
 /// Under `-rdc`, nvcc makes a `static` kernel unique as `__nv_static_N__` and N more characters.
@@ -51,54 +51,6 @@ fn without_linkage_prefix(symbol: &str) -> &str {
         rest.get(length.parse::<usize>().ok()?..)?.strip_prefix('_')
     };
     strip().unwrap_or(symbol)
-}
-
-/// Substitutions let a short symbol spell an exponentially long name, so the output is capped.
-struct Bounded {
-    text: String,
-    limit: usize,
-}
-
-impl cpp_demangle::DemangleWrite for Bounded {
-    fn write_string(&mut self, text: &str) -> std::fmt::Result {
-        if self.text.len() + text.len() > self.limit {
-            return Err(std::fmt::Error);
-        }
-        self.text.push_str(text);
-        Ok(())
-    }
-}
-
-/// Splits `name(a, b<c, d>)` at its last parentheses, and those at their own commas.
-fn split_signature(text: &str) -> Demangled {
-    let bytes = text.as_bytes();
-    let mut params = Vec::new();
-    if let [.., b')'] = bytes {
-        let (mut end, mut position, mut depth) = (bytes.len() - 1, bytes.len() - 1, 0);
-        while position > 0 {
-            position -= 1;
-            match bytes[position] {
-                b')' | b'>' => depth += 1,
-                b'(' | b'<' if depth > 0 => depth -= 1,
-                separator @ (b'(' | b',') if depth == 0 => {
-                    // An empty pack leaves an empty place.
-                    let param = text[position + 1..end].trim_ascii();
-                    params.extend((!param.is_empty()).then(|| param.to_owned()));
-                    end = position;
-                    if separator == b'(' {
-                        params.reverse();
-                        let name = text[..position].to_owned();
-                        return Demangled { name, params };
-                    }
-                }
-                _ => {}
-            }
-        }
-    }
-    Demangled {
-        name: text.to_owned(),
-        params: Vec::new(),
-    }
 }
 
 /// The type of a parameter that C++ spells this way, or `None` if it cannot be spelled so.

@@ -122,3 +122,54 @@ fn an_opcode_may_have_spaces_before_its_modifiers() {
     );
     assert_eq!(interface.kernels[0].params[0].rust_type(), "*mut f32");
 }
+
+#[test]
+fn attributes_may_precede_the_space() {
+    let interface = read(
+        ".visible .align 8 .attribute(.managed) .global .u32 x;
+        .entry k(.param .u8 a, .align 16 .param .align 4 .b8 b[4], .param .u64 p) {
+            .align 8 .local .b8 scratch[8];
+            .reg .b64 %rd<WARP_SZ>; ld.param.u64 %rd31, [p]; st.u8 [%rd31], 1;
+        }",
+    );
+    let (variable, params) = (&interface.variables[0], &interface.kernels[0].params);
+    assert_eq!((variable.align, variable.managed), (8, true));
+    assert_eq!(params[1].offset, Some(16));
+    assert_eq!(params[2].rust_type(), "*mut c_void");
+}
+
+#[test]
+fn the_warp_size_is_an_integer() {
+    let interface = read(".global .u32 x[WARP_SZ]; .entry k() .maxntid WARP_SZ {}");
+    assert_eq!(interface.variables[0].size, Some(128));
+    assert_eq!(interface.kernels[0].bounds.max_block, Some([32, 1, 1]));
+}
+
+#[test]
+fn a_float_may_start_with_its_point() {
+    let interface = read(".global .f32 x[] = {.5, -.25e-1, 1.};");
+    assert_eq!(interface.variables[0].size, Some(12));
+}
+
+#[test]
+fn a_prototype_needs_no_semicolon() {
+    for rest in ["", ".section .debug_str {}", ".align 8 .global .u32 x;"] {
+        let interface = read(&format!(".extern .func f() {rest}"));
+        assert_eq!(interface.functions[0].linkage, Linkage::Extern);
+        assert!(interface.variables.iter().all(|each| each.align == 8));
+    }
+}
+
+#[test]
+fn a_variable_that_is_declared_again_is_listed_once() {
+    let variables = read(
+        ".extern .global .u32 x; .extern .global .u32 y; .extern .global .u32 y;
+        .visible .global .u32 x;",
+    )
+    .variables;
+    let found = variables.iter().map(|each| (&*each.symbol, each.linkage));
+    assert_eq!(
+        Vec::from_iter(found),
+        [("y", Linkage::Extern), ("x", Linkage::Visible)]
+    );
+}

@@ -8,9 +8,10 @@ use crate::{Linkage, Space, Version, layout};
 /// An offset in the source, and what is wrong there.
 type Fault = (usize, String);
 
-/// Checks a module, and leaves one routine of each name.
+/// Checks a module, and leaves one routine or variable of each name.
 pub(super) fn module(module: &mut Module<'_>) -> Result<(), Fault> {
     module.routines = merge_prototypes(std::mem::take(&mut module.routines))?;
+    merge_externals(&mut module.variables);
     let is_known = module.version <= Version::NEWEST_KNOWN;
     for routine in &module.routines {
         check_routine(routine)?;
@@ -45,6 +46,16 @@ fn merge_prototypes(routines: Vec<Routine<'_>>) -> Result<Vec<Routine<'_>>, Faul
         merged.push(Some(kept));
     }
     Ok(merged.into_iter().flatten().collect())
+}
+
+/// Drops each `.extern` variable that the module also defines, or has declared already.
+fn merge_externals(variables: &mut Vec<Declaration<'_>>) {
+    let is_external = |variable: &Declaration<'_>| variable.linkage == Linkage::Extern;
+    if variables.iter().any(is_external) {
+        let defined = variables.iter().filter(|variable| !is_external(variable));
+        let mut names: HashSet<_> = defined.map(|variable| variable.name).collect();
+        variables.retain(|variable| !is_external(variable) || names.insert(variable.name));
+    }
 }
 
 fn same_signature(a: &Routine<'_>, b: &Routine<'_>) -> bool {

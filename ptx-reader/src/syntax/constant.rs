@@ -17,9 +17,10 @@ pub enum Constant {
 }
 
 impl Constant {
-    /// The value of a [`TokenKind::Number`], unless it is malformed or passes 64 bits.
+    /// The value of a [`TokenKind::Number`] or `WARP_SZ`, unless it is malformed or passes 64 bits.
     pub fn parse(literal: &str) -> Option<Self> {
         let (digits, radix) = match literal.as_bytes() {
+            b"WARP_SZ" => return Some(Self::Signed(32)),
             [b'0', b'f' | b'F', bits @ ..] if bits.len() == 8 => {
                 let bits = u32::from_str_radix(&literal[2..], 16).ok()?;
                 return Some(Self::F32(f32::from_bits(bits)));
@@ -170,8 +171,9 @@ impl Expression<'_, '_> {
             }
             ("(", _) => self.conditional(depth + 1).filter(|_| self.eat(")")),
             ("+" | "-" | "!" | "~", _) => apply_unary(first.text, self.unary(depth + 1)?),
-            ("WARP_SZ", _) => Some(Constant::Signed(32)),
-            _ if first.kind == TokenKind::Number => Constant::parse(first.text),
+            _ if first.kind == TokenKind::Number || first.text == "WARP_SZ" => {
+                Constant::parse(first.text)
+            }
             _ => None,
         }
     }

@@ -119,6 +119,11 @@ impl<'a> Lexer<'a> {
         })
     }
 
+    /// Whether a variable or parameter starts here.
+    pub(super) fn is_at_declaration(&self) -> bool {
+        self.space().is_some() || matches!(self.directive(), ".align" | ".attribute")
+    }
+
     pub(super) fn linkage(&mut self) -> Linkage {
         let linkage = match self.directive().as_bytes() {
             b".visible" => Linkage::Visible,
@@ -156,18 +161,20 @@ impl<'a> Lexer<'a> {
 
     /// Everything before the name, as a declaration that lacks one.
     fn specifiers(&mut self, linkage: Linkage) -> Result<Declaration<'a>, Error> {
-        let Some(space) = self.space() else {
-            return Err(self.unexpected("a state space such as `.param`"));
-        };
-        self.advance();
-        if self.eat(b'[') {
-            self.integer::<u32>("a constant bank")?;
-            self.expect(b']')?;
-        }
-        let (mut align, mut vector, mut managed) = (1, 1, false);
+        let (mut space, mut align, mut vector, mut managed) = (None, 1, 1, false);
         loop {
+            if space.is_none()
+                && let Some(named) = self.space()
+            {
+                space = Some(named);
+                self.advance();
+                if self.eat(b'[') {
+                    self.integer::<u32>("a constant bank")?;
+                    self.expect(b']')?;
+                }
+            }
             match self.directive().as_bytes() {
-                b".align" => align = self.alignment()?,
+                b".align" => align = align.max(self.alignment()?),
                 b".attribute" => managed |= self.attributes()?,
                 &[b'.', b'v', lanes @ (b'2' | b'4' | b'8')] => {
                     vector = u32::from(lanes - b'0');
@@ -176,6 +183,9 @@ impl<'a> Lexer<'a> {
                 _ => break,
             }
         }
+        let Some(space) = space else {
+            return Err(self.unexpected("a state space such as `.param`"));
+        };
         let mut type_name = self.take(TokenKind::Directive, "a type such as `.u32`")?;
         let mut ty = Type::named(self.text(type_name));
         let mut points_into = None;

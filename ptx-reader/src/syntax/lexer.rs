@@ -164,6 +164,10 @@ impl<'a> Lexer<'a> {
                     end = self.end_of_number(start);
                     break TokenKind::Number;
                 }
+                b'.' if end < limit && source[end] <= b'9' && self.is_fraction(end) => {
+                    end = self.end_of_number(start);
+                    break TokenKind::Number;
+                }
                 b'.' => {
                     end = self.end_of_qualifiers(self.end_of(end, &IN_NAME), &IN_NAME);
                     break TokenKind::Directive;
@@ -249,6 +253,15 @@ impl<'a> Lexer<'a> {
             position = self.end_of(position + 2, set);
         }
         position
+    }
+
+    /// Whether what follows a dot makes a float, as in `.5e3`, and not a modifier, as in `.2d`.
+    fn is_fraction(&self, start: usize) -> bool {
+        let mut end = start;
+        while self.byte(end).is_ascii_digit() {
+            end += 1;
+        }
+        end > start && (matches!(self.byte(end), b'e' | b'E') || !IN_NAME[self.byte(end) as usize])
     }
 
     fn end_of_number(&self, start: usize) -> usize {

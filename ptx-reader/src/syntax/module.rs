@@ -13,7 +13,7 @@ pub struct Module<'a> {
     pub target: Target,
     /// Its kernels and device functions, each once: a definition replaces a prototype.
     pub routines: Vec<Routine<'a>>,
-    /// Its variables at module scope.
+    /// Its variables at module scope, each once.
     pub variables: Vec<Declaration<'a>>,
     /// Each `.alias`, and the function that it stands for.
     pub aliases: Vec<(&'a str, &'a str)>,
@@ -80,7 +80,7 @@ impl<'a> Lexer<'a> {
 
     fn item(&mut self, module: &mut Module<'a>) -> Result<(), Error> {
         let linkage = self.linkage();
-        if self.space().is_some() {
+        if self.is_at_declaration() {
             module.variables.append(&mut self.variables(linkage)?);
             return Ok(());
         }

@@ -64,7 +64,11 @@ impl<'a> Lexer<'a> {
     }
 
     pub(super) fn integer<T: TryFrom<u64>>(&mut self, what: &str) -> Result<T, Error> {
-        let lexeme = self.take(TokenKind::Number, what)?;
+        let lexeme = self.current;
+        if lexeme.kind != TokenKind::Number && self.text(lexeme) != "WARP_SZ" {
+            return Err(self.unexpected(what));
+        }
+        self.advance();
         Constant::parse(self.text(lexeme))
             .and_then(Constant::integer)
             .and_then(|value| T::try_from(value).ok())

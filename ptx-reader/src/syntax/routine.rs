@@ -56,9 +56,10 @@ impl<'a> Lexer<'a> {
             body: None,
             name_offset: name.start,
         };
+        let ends_file = linkage == Linkage::Extern && self.current.kind == TokenKind::End;
         if self.is_at(b'{') {
             routine.body = Some(Body(self.block()?));
-        } else if !self.eat(b';') && !self.is_at_module_item() {
+        } else if !ends_file && !self.eat(b';') && !self.is_at_module_item() {
             return Err(self.unexpected("a body or `;`"));
         }
         Ok(routine)
@@ -68,7 +69,11 @@ impl<'a> Lexer<'a> {
     pub(super) fn is_at_module_item(&self) -> bool {
         let mut ahead = self.clone();
         ahead.linkage();
-        ahead.space().is_some() || matches!(ahead.directive(), ".entry" | ".func" | ".file")
+        ahead.is_at_declaration()
+            || matches!(
+                ahead.directive(),
+                ".entry" | ".func" | ".file" | ".alias" | ".section"
+            )
     }
 
     fn parameters(&mut self) -> Result<Vec<Declaration<'a>>, Error> {

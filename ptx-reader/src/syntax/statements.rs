@@ -211,7 +211,7 @@ impl<'a> Statements<'a> {
         let lexer = &mut self.lexer;
         let linkage = lexer.linkage();
         match lexer.directive() {
-            _ if lexer.space().is_some() => lexer.variables(linkage).map(Statement::Declarations),
+            _ if lexer.is_at_declaration() => lexer.variables(linkage).map(Statement::Declarations),
             ".loc" => lexer.location(),
             ".file" => lexer.file().map(|_| Statement::Directive(".file")),
             ".entry" | "" => Err(lexer.unexpected("a statement or `}`")),

@@ -256,3 +256,25 @@ fn untyped_scalars_take_their_type_from_the_arithmetic() {
     let found: Vec<_> = interface.kernels[0].params.iter().map(describe).collect();
     assert_eq!(found, ["f32", "integer", "bits", "f64"]);
 }
+
+#[test]
+fn an_integer_parameter_stored_among_floats_leaves_the_element_open() {
+    let interface = read(
+        ".entry k(.param .u64 p, .param .u32 n) {
+            .reg .b64 %a; .reg .b32 %r<2>;
+            ld.param.u64 %a, [p]; ld.param.u32 %r0, [n];
+            sqrt.rn.f32 %r1, %r1; st.f32 [%a+16], %r1; st.u32 [%a], %r0;
+        }",
+    );
+    assert_eq!(describe(&interface.kernels[0].params[0]), "writes");
+}
+
+/// Summarised once for each alias, this function would cost quadratic time.
+#[test]
+fn aliases_share_one_summary() {
+    let count = 20_000;
+    let mut functions = function("large", &"st.u8 [%rd1], 1;".repeat(count));
+    functions.extend((0..count).map(|n| format!(".alias f{n}, large;")));
+    let calls = String::from_iter((0..count).map(|n| call(&format!("f{n}"), "%a")));
+    assert_eq!(with_functions(&functions, &calls), ["writes", "undecided"]);
+}

@@ -40,12 +40,9 @@ impl Record {
             (0, TEXTURE) => ParamType::Unpassable(".texref".into()),
             (0, SURFACE) => ParamType::Unpassable(".surfref".into()),
             (0, _) => ParamType::Unpassable(".samplerref".into()),
-            (8, GLOBAL_POINTER | GENERIC_POINTER) => ParamType::Pointer(Pointer {
-                evidence: Evidence::PtrAttribute,
-                written: None,
-                declared_const: None,
-                element: None,
-            }),
+            (8, GLOBAL_POINTER | GENERIC_POINTER) => {
+                ParamType::Pointer(Pointer::shown_by(Evidence::PtrAttribute))
+            }
             _ => ParamType::Opaque,
         }
     }

@@ -21,6 +21,7 @@ impl Lowering<'_, '_, '_> {
         }
 
         let name = self.text_of(&callee);
+        let name = self.context.aliases.get(name).copied().unwrap_or(name);
         let returned = match self.context.callees.get(name) {
             // A literal among the arguments would shift the names after it.
             Some(Callee::Summarised(summary))

@@ -16,7 +16,8 @@ pub(super) fn known(param: &Param) -> Facts {
     let (rank, types) = match param.ty {
         ParamType::Pointer(_) => (Rank::Address, 0),
         ParamType::Scalar(scalar, _) => (Rank::Number, types::of(scalar)),
-        ParamType::Integer | ParamType::Bits => (Rank::Number, 0),
+        ParamType::Integer => (Rank::Number, types::INTEGER),
+        ParamType::Bits => (Rank::Number, 0),
         _ => (Rank::Unknown, 0),
     };
     Facts {

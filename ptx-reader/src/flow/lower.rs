@@ -4,14 +4,13 @@ use std::borrow::Cow;
 use std::collections::HashMap;
 
 use super::facts::Rank;
-
 use super::opcode::Opcode;
 use super::opcode_cache::OpcodeCache;
 use super::scope::{Binding, Role, Scopes};
 use super::step::{NOTHING, Op, Program, Step, Value};
 use super::{Callee, ssa};
 use crate::syntax::lexer::{Lexeme, key};
-use crate::syntax::{Declaration, Routine, Statement, Statements};
+use crate::syntax::{Declaration, Module, Routine, Statement, Statements};
 use crate::{Error, Space};
 
 pub(super) enum Lowered<'a> {
@@ -25,15 +24,21 @@ pub(super) enum Lowered<'a> {
 /// What the bodies of a module share.
 pub(super) struct Context<'m, 'a> {
     pub(super) callees: HashMap<&'a str, Callee<'m, 'a>>,
+    /// The function that each alias stands for.
+    pub(super) aliases: HashMap<&'a str, &'a str>,
     scopes: Scopes<'a>,
     opcodes: OpcodeCache<'a>,
 }
 
 impl<'m, 'a> Context<'m, 'a> {
-    pub(super) fn new(scopes: Scopes<'a>, callees: HashMap<&'a str, Callee<'m, 'a>>) -> Self {
+    pub(super) fn of(module: &'m Module<'a>) -> Self {
         Self {
-            callees,
-            scopes,
+            callees: (module.routines.iter())
+                .filter(|routine| !routine.is_kernel && routine.body.is_some())
+                .map(|function| (function.name, Callee::Unvisited(function)))
+                .collect(),
+            aliases: module.aliases.iter().copied().collect(),
+            scopes: Scopes::of(module),
             opcodes: OpcodeCache::new(),
         }
     }

@@ -20,11 +20,8 @@ mod solve;
 mod ssa;
 mod step;
 
-use std::collections::HashMap;
-
 use self::facts::Facts;
 use self::lower::{Context, Lowered};
-use self::scope::Scopes;
 use self::solve::solve;
 use crate::syntax::{Module, Routine};
 use crate::{Error, Kernel, Version};
@@ -52,18 +49,8 @@ pub(crate) struct Analysis<'m, 'a> {
 
 impl<'m, 'a> Analysis<'m, 'a> {
     pub(crate) fn of(module: &'m Module<'a>) -> Self {
-        let functions = module.routines.iter().filter(|routine| !routine.is_kernel);
-        let mut callees: HashMap<_, _> = functions
-            .filter(|function| function.body.is_some())
-            .map(|function| (function.name, Callee::Unvisited(function)))
-            .collect();
-        for (alias, name) in &module.aliases {
-            if let Some(&Callee::Unvisited(function)) = callees.get(name) {
-                callees.insert(alias, Callee::Unvisited(function));
-            }
-        }
         Self {
-            context: Context::new(Scopes::of(module), callees),
+            context: Context::of(module),
             is_future: module.version > Version::NEWEST_KNOWN,
         }
     }

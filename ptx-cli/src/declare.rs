@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use anyhow::{Context, Result};
 use ptx_reader::{Format, Kernel, Param, ParamType, RustNames, Space, Variable};
 
-use crate::{input, output};
+use crate::{input, output, signature};
 
 /// Print an embed_ptx! block that declares every kernel and variable
 ///
@@ -67,15 +67,9 @@ fn declare_kernel(block: &mut String, kernel: &Kernel, name: Option<String>) -> 
         writeln!(block, "    fn {name}();")?;
         return Ok(());
     }
-    let names = RustNames::of_params(kernel);
-    let params = names.iter().zip(&kernel.params);
-    let params: Vec<_> = params
-        .map(|(name, param)| format!("{name}: {},", declared_type(param)))
-        .collect();
-    let width = params.iter().map(String::len).max().unwrap_or(0);
     writeln!(block, "    fn {name}(")?;
-    for (declared, param) in params.iter().zip(&kernel.params) {
-        writeln!(block, "        {declared:width$} // {}", param.provenance())?;
+    for line in signature::param_lines(kernel, declared_type) {
+        writeln!(block, "        {line}")?;
     }
     writeln!(block, "    );")?;
     Ok(())

@@ -5,6 +5,7 @@ use std::io::{Result, Write};
 use ptx_reader::{Interface, Kernel, LaunchBounds, Linkage, Param, RustNames, Variable};
 
 use super::lowercase;
+use crate::signature;
 
 pub(super) fn write(out: &mut impl Write, interface: &Interface) -> Result<()> {
     header(out, interface)?;
@@ -65,17 +66,8 @@ fn kernel(out: &mut impl Write, kernel: &Kernel, rust_name: Option<String>) -> R
         return writeln!(out, "fn {name}()");
     }
     writeln!(out, "fn {name}(")?;
-    let declare = |(name, param): (String, &Param)| format!("{name}: {},", param.rust_type());
-    let names = RustNames::of_params(kernel).into_iter();
-    let declarations: Vec<_> = names.zip(&kernel.params).map(declare).collect();
-    let width = declarations
-        .iter()
-        .map(String::len)
-        .max()
-        .unwrap_or(0)
-        .min(48);
-    for (declaration, param) in declarations.iter().zip(&kernel.params) {
-        writeln!(out, "    {declaration:width$}  // {}", param.provenance())?;
+    for line in signature::param_lines(kernel, Param::rust_type) {
+        writeln!(out, "    {line}")?;
     }
     writeln!(out, ")")
 }

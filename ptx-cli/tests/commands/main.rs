@@ -2,6 +2,7 @@
 
 mod compile;
 mod declare;
+mod inspect;
 mod ptx2c;
 mod sass;
 mod stubs;
@@ -85,7 +86,7 @@ fn assert_contains(text: &str, parts: &[&str]) {
 
 #[test]
 fn help_has_an_example() {
-    for subcommand in ["compile", "declare", "ptx2c", "sass", "stubs"] {
+    for subcommand in ["compile", "declare", "inspect", "ptx2c", "sass", "stubs"] {
         let help = stdout(&mut ptx(subcommand, "--help"));
         assert_contains(&help, &[&format!("Example:\n  ptx {subcommand} ")]);
     }
@@ -109,5 +110,16 @@ fn a_file_that_cannot_be_read_is_named_with_the_cause() {
         ] {
             assert_fails(ptx(subcommand, file).current_dir(&folder), parts);
         }
+    }
+}
+
+#[test]
+fn one_long_name_does_not_widen_every_line() {
+    let long = "n".repeat(70_000);
+    let folder = folder_with_module(&format!(".entry k(.param .u32 {long}, .param .f32 x) {{}}"));
+    for subcommand in ["declare", "inspect"] {
+        let text = stdout(ptx(subcommand, "in.ptx").current_dir(&folder));
+        assert_contains(&text, &[&format!("{long}: u32, //"), "x: f32,"]);
+        assert!(text.len() < 71_000);
     }
 }

@@ -1,0 +1,46 @@
+use serde_json::{Value, json};
+
+use crate::{assert_contains, folder_with_module, ptx, stdout};
+
+const MODULE: &str = "
+    .const .align 8 .b8 table[24];
+    .entry twice(.param .u32 n, .param .u64 values, .param .u64 unused) .maxntid 16, 8 {
+        .reg .u64 %a; .reg .f32 %x;
+        ld.param.u64 %a, [values]; ld.f32 %x, [%a]; add.f32 %x, %x, %x; st.f32 [%a], %x;
+    }";
+
+fn inspect(options: &[&str]) -> String {
+    let folder = folder_with_module(MODULE);
+    stdout(ptx("inspect", "in.ptx").args(options).current_dir(&folder))
+}
+
+#[test]
+fn the_summary_has_the_driver_signatures_bounds_and_variables() {
+    assert_contains(
+        &inspect(&[]),
+        &[
+            "PTX ISA  8.0, which needs a driver for CUDA 12.0 or later",
+            "sm_75 (PTX)",
+            "// at most 128 threads a block\nfn twice(",
+            "values: *mut f32, // a pointer to `f32`, from data flow; the kernel writes",
+            "table: .const, 24 bytes, aligned to 8",
+        ],
+    );
+}
+
+#[test]
+fn the_json_has_null_for_what_is_not_proved() {
+    let module: Value = serde_json::from_str(&inspect(&["--json"])).unwrap();
+    let entry = &module["entries"][0];
+    assert_eq!(entry["name"], "twice");
+    let keys = ["size", "align", "offset", "pointer", "written", "element"];
+    let params = entry["params"].as_array().unwrap().iter();
+    assert_eq!(
+        Value::from_iter(params.map(|param| json!(keys.map(|key| param.get(key).unwrap())))),
+        json!([
+            [4, 4, 0, false, null, null],
+            [8, 8, 8, true, true, "f32"],
+            [8, 8, 16, null, null, null],
+        ])
+    );
+}

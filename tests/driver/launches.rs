@@ -195,6 +195,7 @@ fn for_elements_picks_a_block_that_the_kernel_allows() {
         ),
         (AT_MOST_96, for_elements(1000), "grid=11,1,1 block=96,1,1"),
         (EXACT, for_elements(129), "grid=2,1,1 block=64,2,1"),
+        (EXACT, for_elements(1).block([64, 2, 1]), "block=64,2,1"),
         (PAIRS, for_elements(513), "grid=4,1,1 block=256,1,1"),
     ];
     Child::strict().run_cleanly(|| {
@@ -359,6 +360,22 @@ fn clusters_reach_the_driver_where_the_gpu_has_them() {
                 &["device 1", "sm_90"],
             );
         }
+        Ok(())
+    });
+}
+
+#[test]
+#[ignore = "needs the CUDA toolkit"]
+fn occupancy_counts_only_blocks_that_can_be_launched() {
+    Child::strict().run_cleanly(|| {
+        let device = Device::open(0)?;
+        let (exact, any) = (&bounds::exact_block::KERNEL, &bounds::unbounded::KERNEL);
+        assert_eq!(exact.best_block_size(&device, 0)?, 128);
+        assert_eq!(exact.blocks_per_multiprocessor(&device, 128, 0)?, 16);
+        assert_eq!(exact.blocks_per_multiprocessor(&device, 64, 0)?, 0);
+        let limit = device.properties().max_shared_bytes as usize;
+        assert_eq!(any.blocks_per_multiprocessor(&device, 32, limit)?, 1);
+        assert_eq!(any.blocks_per_multiprocessor(&device, 32, limit + 1)?, 0);
         Ok(())
     });
 }

@@ -70,6 +70,11 @@ impl Function {
         })
     }
 
+    fn max_dynamic_shared_bytes(&self, context: &Context) -> usize {
+        let limit = context.properties.max_shared_bytes;
+        limit.saturating_sub(self.static_shared_bytes) as usize
+    }
+
     /// Opts in to this much dynamic shared memory, unless that much is allowed already.
     #[inline]
     pub(crate) fn allow_shared_bytes(&self, context: &Context, bytes: usize) -> Result<()> {
@@ -85,7 +90,7 @@ impl Function {
             self.static_shared_bytes,
             context.properties.max_shared_bytes,
         );
-        if bytes > limit.saturating_sub(fixed) as usize {
+        if bytes > self.max_dynamic_shared_bytes(context) {
             bail!(
                 InvalidLaunch,
                 "{bytes} bytes of dynamic and {fixed} of static shared memory pass the limit of \
@@ -133,7 +138,10 @@ impl Function {
         threads: u32,
         shared_bytes: usize,
     ) -> Result<u32> {
-        if threads == 0 || threads > self.max_threads {
+        if threads == 0
+            || threads > self.max_threads
+            || shared_bytes > self.max_dynamic_shared_bytes(context)
+        {
             return Ok(0);
         }
         self.allow_shared_bytes(context, shared_bytes)?;

@@ -52,6 +52,11 @@ impl LaunchBounds {
             needs_cluster,
         }
     }
+
+    fn required_threads(&self) -> Option<u32> {
+        let [x, y, z] = self.required_block?;
+        Some(x.saturating_mul(y).saturating_mul(z))
+    }
 }
 
 /// A kernel of a module, which finds and remembers its function in each context.
@@ -134,17 +139,20 @@ impl RawKernel {
         threads: u32,
         shared_bytes: usize,
     ) -> Result<u32> {
-        self.function(&device.context)?.blocks_per_multiprocessor(
-            &device.context,
-            threads,
-            shared_bytes,
-        )
+        let function = self.function(&device.context)?;
+        match self.bounds.required_threads() {
+            Some(required) if required != threads => Ok(0),
+            _ => function.blocks_per_multiprocessor(&device.context, threads, shared_bytes),
+        }
     }
 
     /// The number of threads per block that gives the highest occupancy.
     pub fn best_block_size(&self, device: &Device, shared_bytes: usize) -> Result<u32> {
-        self.function(&device.context)?
-            .best_block_size(&device.context, shared_bytes)
+        let best = self
+            .function(&device.context)?
+            .best_block_size(&device.context, shared_bytes)?;
+        // The driver takes a required block for a mere upper limit.
+        Ok(self.bounds.required_threads().unwrap_or(best))
     }
 
     /// Its `CUfunction`, valid while it and the device are alive.

@@ -1,6 +1,6 @@
 //! The shape of a launch, as the user asks for it.
 
-/// The size of a grid, block or cluster: a `u32`, or a tuple of two or three.
+/// The size of a grid, block or cluster: a `u32`, a tuple of two or three, or an array of three.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Dim3(pub [u32; 3]);
 
@@ -22,6 +22,13 @@ impl From<(u32, u32, u32)> for Dim3 {
     #[inline]
     fn from((x, y, z): (u32, u32, u32)) -> Self {
         Self([x, y, z])
+    }
+}
+
+impl From<[u32; 3]> for Dim3 {
+    #[inline]
+    fn from(size: [u32; 3]) -> Self {
+        Self(size)
     }
 }
 

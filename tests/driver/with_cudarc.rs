@@ -252,3 +252,36 @@ fn a_failed_wait_or_record_is_the_launchs_error() {
         );
     }
 }
+
+#[test]
+#[ignore = "needs the CUDA toolkit"]
+fn a_stream_that_is_adopted_for_each_launch_neither_waits_for_itself_nor_piles_up() {
+    // The stream is never idle.
+    Child::strict().failing("cuStreamQuery:0:600").run(|| {
+        let theirs = CudaContext::new(0).unwrap().new_stream().unwrap();
+        let home = Stream::from_cudarc(&theirs)?;
+        let (x, mut y) = (home.zeros::<f32>(4)?, home.zeros::<f32>(4)?);
+        saxpy!(&home, &x, &mut y)?;
+        let log = calls_of(|| {
+            (0..20).try_for_each(|_| saxpy!(&Stream::from_cudarc(&theirs)?, &x, &mut y))
+        });
+        assert_eq!(log.work(), ["cuLaunchKernel"; 20]);
+        // Ours, `home`, and the last one that was adopted.
+        assert_eq!(Arc::strong_count(&theirs), 3);
+        Ok(())
+    });
+}
+
+#[test]
+#[ignore = "needs the CUDA toolkit"]
+fn a_stream_waits_once_for_a_launch_on_several_of_its_buffers() {
+    Child::strict().run(|| {
+        let theirs = CudaContext::new(0).unwrap().default_stream();
+        let ours = Device::open(0)?.stream()?;
+        let (x, mut y) = (ours.zeros::<f32>(4)?, ours.zeros::<f32>(4)?);
+        let log = calls_of(|| saxpy!(&theirs, &x, &mut y));
+        let outline = outline(&log, &[handle(ours.as_raw()), "default".to_owned()]);
+        assert!(outline.ends_with("launch 1, record 1, wait 0"), "{outline}");
+        Ok(())
+    });
+}

@@ -89,7 +89,10 @@ impl<'a> Launch<'a> {
         if stream.0 != target.handle.0 {
             // SAFETY: both streams are of this context.
             unsafe { order(target.context, stream, target.handle) }?;
-            self.extras().epilogue.spliced.push(stream);
+            let spliced = &mut self.extras().epilogue.spliced;
+            if !spliced.iter().any(|known| known.0 == stream.0) {
+                spliced.push(stream);
+            }
         }
         Ok(())
     }

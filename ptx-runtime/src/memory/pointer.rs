@@ -59,13 +59,14 @@ impl<T> DevicePtr<T> {
 impl Stream {
     /// The address of memory that work on this stream is about to read, through a raw pointer or
     /// another library. That work is ordered, and delays freeing, as if it took the memory by `&`,
-    /// provided that it is queued before the memory is next written or dropped.
+    /// provided that it is queued before the memory is next written, and before the memory or this
+    /// `Stream` is dropped.
     pub fn device_ptr<T: Element>(&self, memory: &impl DeviceSlice<T>) -> Result<DevicePtr<T>> {
         self.claim_pointer(memory.as_view().region, Access::Read)
     }
 
     /// As [`device_ptr`](Self::device_ptr), for work that also writes. That work must be queued
-    /// before the memory is next used by another stream or the host, or dropped.
+    /// before the memory is next used by another stream or the host, and before either drop.
     pub fn device_ptr_mut<T: Element>(
         &self,
         memory: &mut impl DeviceSliceMut<T>,

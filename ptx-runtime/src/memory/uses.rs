@@ -236,7 +236,7 @@ impl Segment {
 /// read would keep them all alive.
 fn enlist(users: &mut Vec<Arc<Queue>>, queue: &Arc<Queue>) -> Result<()> {
     for index in (0..users.len()).rev() {
-        if Arc::ptr_eq(&users[index], queue) || users[index].is_spent()? {
+        if Arc::ptr_eq(&users[index], queue) || users[index].yields_to(queue)? {
             users.remove(index);
         }
     }

@@ -78,8 +78,16 @@ impl Queue {
         }
     }
 
+    /// Another library's stream has a queue for each time that it was adopted.
+    fn is_same_stream(&self, other: &Self) -> bool {
+        self.handle.0 == other.handle.0 && self.device == other.device
+    }
+
     /// Makes later work wait for all that `other` holds now.
     pub(crate) fn wait_for(&self, other: &Self) -> Result<()> {
+        if self.is_same_stream(other) {
+            return Ok(());
+        }
         let marker = *other
             .marker
             .get_or_try_init(|| create_marker(other.context()))?;
@@ -104,9 +112,10 @@ impl Queue {
         is_ready(unsafe { self.context().bind()?.cuStreamQuery(self.handle) })
     }
 
-    /// Whether nothing needs to wait for this queue's past work, and no more is expected.
-    pub(crate) fn is_spent(&self) -> Result<bool> {
-        Ok(self.retired.load(Ordering::Acquire) && self.is_idle()?)
+    /// Whether it expects no more work, and what it had is done or lies ahead in `successor`.
+    pub(crate) fn yields_to(&self, successor: &Self) -> Result<bool> {
+        Ok(self.retired.load(Ordering::Acquire)
+            && (self.is_same_stream(successor) || self.is_idle()?))
     }
 
     /// Refuses what a graph cannot hold, before the driver spoils the capture over it.

@@ -36,6 +36,8 @@ pub enum ErrorKind {
     WrongDevice,
     /// A launch breaks a limit of the device or the kernel.
     InvalidLaunch,
+    /// The device or the host has no room. Nothing is lost, and the call can be repeated.
+    OutOfMemory,
     /// A module could not be read, compiled, linked or loaded.
     Module,
     /// A module has no such kernel or variable.
@@ -77,6 +79,9 @@ impl Error {
     }
 
     pub(crate) fn with_status(mut self, status: Status) -> Self {
+        if status == Status::OUT_OF_MEMORY {
+            self.0.kind = ErrorKind::OutOfMemory;
+        }
         self.0.status = Some(status);
         self
     }

@@ -3,7 +3,7 @@
 use std::fmt;
 
 /// A CUDA version, a PTX ISA version or a compute capability.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Version {
     /// The number before the dot.
     pub major: u32,

@@ -1,13 +1,14 @@
 //! Every call and drop works in its own context. The strict driver refuses any that does not.
 
 use std::any::Any;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread;
 
 use cudarc::driver::result::ctx;
-use ptx_runtime::{Device, ErrorKind, LaunchConfig, Result, Stream, Version};
+use ptx_runtime::{Device, ErrorKind, LaunchConfig, Module, Result, Stream, Version};
 
 use crate::harness::{Child, assert_error, calls, calls_of, field, handle};
-use crate::kernels::{basic, churn};
+use crate::kernels::{basic, bounds, churn};
 
 const _: () = {
     use ptx_runtime::{DevicePtr, Error, LoadOptions, Module, View, ViewMut};
@@ -327,5 +328,33 @@ fn raw_contexts_and_streams_are_used_and_not_destroyed() {
         assert_eq!(log.all("cuModuleUnload").len(), 1);
         assert!(log.all("cuStreamDestroy_v2").is_empty() && log.all("cuCtxDestroy_v2").is_empty());
         Ok(())
+    });
+}
+
+#[test]
+#[ignore = "needs the CUDA toolkit"]
+fn a_borrowed_context_is_finished_with_when_its_device_is_dropped_whatever_other_threads_do() {
+    Child::strict().run_cleanly(|| {
+        let done = AtomicBool::new(false);
+        // Both visit the record of every context.
+        let meddle = || -> Result<()> {
+            let _open = Device::open(1)?;
+            while !done.load(Ordering::Relaxed) {
+                Module::from_bytes("empty.ptx", ".version 7.0 .target sm_75 .address_size 64")?;
+                Device::open(1)?;
+            }
+            Ok(())
+        };
+        let borrow = || {
+            let context = cudarc::driver::CudaContext::new_non_primary(0, 0).unwrap();
+            // SAFETY: the device is dropped before the context.
+            bounds::MODULE.load(&unsafe { Device::from_raw(context.cu_ctx().cast()) }?)
+        };
+        thread::scope(|scope| {
+            let meddler = scope.spawn(meddle);
+            let result = (0..30).try_for_each(|_| borrow());
+            done.store(true, Ordering::Relaxed);
+            result.and(meddler.join().unwrap())
+        })
     });
 }

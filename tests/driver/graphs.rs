@@ -132,3 +132,47 @@ fn a_capture_ends_after_an_error_or_a_panic() {
         device.synchronize()
     });
 }
+
+#[test]
+#[ignore = "needs the CUDA toolkit"]
+fn a_module_dropped_during_a_capture_is_unloaded_when_the_last_capture_ends() {
+    Child::strict().run_cleanly(|| {
+        let device = Device::open(0)?;
+        let module = Module::from_bytes("bounds.ptx", bounds::IMAGE.as_bytes())?;
+        module.load(&device)?;
+        let nested = |_: &_| {
+            let log = calls_of(|| {
+                device
+                    .capture(|_| {
+                        drop(module);
+                        Ok(())
+                    })
+                    .map(drop)
+            });
+            assert!(log.all("cuModuleUnload").is_empty(), "{log:?}");
+            Ok(())
+        };
+        let log = calls_of(|| device.capture(nested).map(drop));
+        assert_eq!(log.all("cuModuleUnload").len(), 1, "{log:?}");
+        Ok(())
+    });
+}
+
+#[test]
+#[ignore = "needs the CUDA toolkit"]
+fn a_copy_between_gpus_is_refused_without_spoiling_the_capture() {
+    Child::strict().run_cleanly(|| {
+        let (here, there) = (Device::open(0)?.stream()?, Device::open(1)?.stream()?);
+        let (mut near, far) = (here.zeros::<u32>(2)?, there.zeros(2)?);
+        let pinned = there.pinned(2)?;
+        here.device().capture(|stream| {
+            assert_error(
+                stream.copy(&far, &mut near),
+                ErrorKind::Capture,
+                &["between GPUs"],
+            );
+            stream.copy(&pinned, &mut near)
+        })?;
+        Ok(())
+    });
+}

@@ -199,3 +199,13 @@ fn status_names_are_those_of_cuda_h() {
         );
     }
 }
+
+#[test]
+#[ignore = "needs the CUDA toolkit"]
+fn a_driver_that_starts_but_counts_no_gpu_has_no_gpu() {
+    Child::strict().env("STRICT_DRIVER_NO_GPU", "1").run(|| {
+        assert_error(Device::open(0), ErrorKind::NoGpu, &["nvidia-smi"]);
+        assert!(Device::open_or_emulated(0)?.is_emulated());
+        Ok(())
+    });
+}

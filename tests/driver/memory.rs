@@ -80,7 +80,7 @@ fn wrong_sizes_and_ranges_are_errors() {
         assert!(log.names().is_empty(), "{log:?}");
         let error = assert_error(
             stream.zeros::<u8>(5 << 30),
-            ErrorKind::Driver,
+            ErrorKind::OutOfMemory,
             &["5368709120 bytes", "out of memory"],
         );
         assert_eq!(error.status(), Some(Status::OUT_OF_MEMORY));
@@ -130,6 +130,25 @@ fn borrowed_memory_is_waited_for_and_not_freed() {
         stream.fill(&mut borrowed, 0xbeef)?;
         assert_eq!(calls_of_dropping(borrowed).work(), ["cuStreamSynchronize"]);
         assert_eq!(stream.download(&owner)?, [0, 0xbeef, 0xbeef, 0]);
+        Ok(())
+    });
+}
+
+#[test]
+#[ignore = "needs the CUDA toolkit"]
+fn halves_are_filled_by_the_driver() {
+    Child::strict().run_cleanly(|| {
+        let stream = Device::open(0)?.stream()?;
+        let (mut halves, mut brains) = (stream.zeros(3)?, stream.zeros(3)?);
+        let log = calls_of(|| {
+            stream.fill(&mut halves, half::f16::ONE)?;
+            stream.fill(&mut brains, half::bf16::ONE)
+        });
+        assert_eq!(log.work(), ["cuMemsetD16Async"; 2]);
+        assert_eq!(
+            log.fields("cuMemsetD16Async", "value"),
+            ["0x3c00", "0x3f80"]
+        );
         Ok(())
     });
 }

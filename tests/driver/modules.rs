@@ -89,7 +89,7 @@ fn a_failed_load_can_be_retried_and_a_good_one_is_kept() {
             );
             assert_error(
                 launch(),
-                ErrorKind::Driver,
+                ErrorKind::OutOfMemory,
                 &["`unbounded`", "out of memory"],
             );
             launch()?;

@@ -11,7 +11,7 @@ pub(crate) use memory::Epilogue;
 use crate::driver::CUstream;
 use crate::launch::Target;
 use crate::stream::Destroyer;
-use crate::{Device, Error, ErrorKind, LaunchStream, Result, Sealed, Status, Stream};
+use crate::{Device, LaunchStream, Result, Sealed, Status, Stream};
 
 impl Sealed for CudaStream {}
 
@@ -61,12 +61,7 @@ fn handle(stream: &CudaStream) -> CUstream {
 /// cudarc notes a failed wait or record on its context, and tells only those who ask.
 #[inline]
 fn check(context: &CudaContext) -> Result<()> {
-    context.check_err().map_err(|error| {
-        let status = Status(error.0 as i32);
-        Error::new(
-            ErrorKind::Driver,
-            format!("a call that cudarc made failed: {status}"),
-        )
-        .with_status(status)
-    })
+    context
+        .check_err()
+        .map_err(|error| Status(error.0 as i32).into_error("a call that cudarc made"))
 }

@@ -11,7 +11,8 @@ use crate::error::bail;
 use crate::module::LoadedModules;
 use crate::{Error, Result, lock};
 
-/// Every live `Context`, at the index of its slot.
+/// Every live `Context`, at the index of its slot. A reference to a borrowed one that is taken from
+/// here, and does not go to a `Device`, is dropped before the lock is released; see [`Loan`].
 static CONTEXTS: Mutex<Vec<Weak<Context>>> = Mutex::new(Vec::new());
 
 /// An object of another library that keeps a context alive.
@@ -26,6 +27,18 @@ pub(crate) enum Ownership {
     /// Another library does, when this object is dropped.
     #[cfg_attr(not(feature = "cudarc"), expect(dead_code))]
     Foreign(Weak<Owner>),
+}
+
+/// The owner of a borrowed context's `Device`, whose drop is the last moment that it can be used.
+///
+/// Another thread may be holding the last reference to the record just then, and so be the one to
+/// close it. The drop waits for that.
+pub(super) struct Loan;
+
+impl Drop for Loan {
+    fn drop(&mut self) {
+        drop(lock(&CONTEXTS));
+    }
 }
 
 /// The one record of a driver context, which all its `Device`s share.
@@ -144,8 +157,18 @@ impl Context {
     }
 
     #[cfg(feature = "reader")]
-    pub(crate) fn all() -> Vec<Arc<Self>> {
-        lock(&CONTEXTS).iter().filter_map(Weak::upgrade).collect()
+    pub(crate) fn for_each(visit: &dyn Fn(&Self)) {
+        let mut others = Vec::new();
+        for context in lock(&CONTEXTS).iter().filter_map(Weak::upgrade) {
+            match context.ownership {
+                Some(Ownership::Borrowed) => visit(&context),
+                // A visit may wait for the GPU, which should not hold up opening a device.
+                _ => others.push(context),
+            }
+        }
+        for context in others {
+            context.if_alive(&|| visit(&context));
+        }
     }
 
     /// Makes this context current, and returns the driver to call next.
@@ -212,7 +235,7 @@ impl Context {
     }
 
     /// Runs `work` unless another library has destroyed the context, and keeps it from doing so.
-    pub(crate) fn if_alive(&self, work: &dyn Fn()) {
+    fn if_alive(&self, work: &dyn Fn()) {
         match &self.ownership {
             Some(Ownership::Primary | Ownership::Borrowed) => work(),
             Some(Ownership::Foreign(owner)) => {

@@ -7,12 +7,13 @@ use std::ffi::c_void;
 use std::fmt;
 use std::sync::Arc;
 
+use context::Loan;
 pub(crate) use context::{Context, Owner, Ownership};
 pub use properties::Properties;
 #[cfg(feature = "emulator")]
 pub(crate) use properties::attribute;
 
-use crate::driver::{CUcontext, Driver};
+use crate::driver::{CUcontext, Driver, NO_GPU};
 use crate::error::bail;
 use crate::features::EmulatorFeature;
 use crate::{ErrorKind, Result, Stream};
@@ -45,6 +46,9 @@ impl Device {
     pub fn open(ordinal: usize) -> Result<Self> {
         let driver = Driver::nvidia()?;
         let count = Self::count()?;
+        if count == 0 {
+            bail!(NoGpu, "{NO_GPU}");
+        }
         if ordinal >= count {
             bail!(
                 InvalidArgument,
@@ -86,6 +90,9 @@ impl Device {
 
     /// Works in a `CUcontext` that other code has made, and will destroy.
     ///
+    /// For a primary context, such as the CUDA runtime's, use [`open`](Self::open): a device that
+    /// is opened after this call has its own modules, and refuses this one's buffers.
+    ///
     /// # Safety
     ///
     /// The context must outlive the device, its clones and everything made from them.
@@ -95,7 +102,7 @@ impl Device {
         let context = unsafe { Context::adopt(handle, Ownership::Borrowed) }?;
         Ok(Self {
             context,
-            _owner: None,
+            _owner: Some(Arc::new(Loan)),
         })
     }
 

@@ -20,6 +20,9 @@ const USUAL_NAMES: &[&str] = if cfg!(windows) {
     &["libcuda.so.1", "/usr/lib/wsl/lib/libcuda.so.1"]
 };
 
+pub(crate) const NO_GPU: &str = "the CUDA driver finds no GPU. Check that `nvidia-smi` lists one, \
+                                 and that CUDA_VISIBLE_DEVICES does not hide it";
+
 impl Driver {
     /// NVIDIA's driver, initialised. A failure is not remembered, so a later call tries again.
     pub(crate) fn nvidia() -> Result<&'static Self> {
@@ -79,12 +82,7 @@ fn open(name: &OsStr) -> Result<Driver, String> {
 
 fn explain_init(error: Error) -> Error {
     match error.status() {
-        Some(Status::NO_DEVICE) => error.reworded(
-            ErrorKind::NoGpu,
-            "the CUDA driver finds no GPU. Check that `nvidia-smi` lists one, and that \
-             CUDA_VISIBLE_DEVICES does not hide it"
-                .to_owned(),
-        ),
+        Some(Status::NO_DEVICE) => error.reworded(ErrorKind::NoGpu, NO_GPU.to_owned()),
         Some(Status::STUB_LIBRARY) => error.reworded(
             ErrorKind::StubDriver,
             "the CUDA library that was loaded is the toolkit's stub, which is only for linking. \

@@ -6,6 +6,7 @@ mod library;
 mod status;
 mod table;
 
+pub(crate) use library::NO_GPU;
 pub use status::Status;
 pub use table::SYMBOLS;
 pub(crate) use table::{
@@ -50,12 +51,7 @@ impl Driver {
 
     #[cold]
     fn failure(&self, function: &str, status: Status) -> Error {
-        let mut message = format!("{function} failed: {status}");
-        if status.is_sticky() {
-            message += ". The fault may lie in any earlier kernel, and all further work on this \
-                        device will fail until the process restarts";
-        }
-        let error = Error::new(ErrorKind::Driver, message).with_status(status);
+        let error = status.into_error(function);
         match &self.emulator {
             Some(emulator) => (emulator.explain)(error),
             None => error,

@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use crate::{Error, ErrorKind};
+
 /// A `CUresult`. Newer drivers add codes, so this is a number and not an enum.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(transparent)]
@@ -77,6 +79,16 @@ impl Status {
     /// Whether the context is lost, so that all further work on it fails.
     pub fn is_sticky(self) -> bool {
         matches!(self.0, 226 | 700 | 702 | 710 | 714..=719 | 721 | 810 | 911)
+    }
+
+    /// The error of a call that gave this status.
+    pub(crate) fn into_error(self, call: &str) -> Error {
+        let mut message = format!("{call} failed: {self}");
+        if self.is_sticky() {
+            message += ". The fault may lie in any earlier kernel, and all further work on this \
+                        device will fail until the process restarts";
+        }
+        Error::new(ErrorKind::Driver, message).with_status(self)
     }
 }
 

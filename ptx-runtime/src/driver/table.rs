@@ -16,6 +16,10 @@ macro_rules! handles {
 }
 handles!(CUcontext CUmodule CUfunction CUstream CUevent CUlinkState CUgraph CUgraphExec);
 
+// A 32-bit driver exports the same names, with a narrower `CUdeviceptr`.
+#[cfg(not(target_pointer_width = "64"))]
+compile_error!("ptx-runtime needs a 64-bit target");
+
 pub(crate) type CUdevice = i32;
 pub(crate) type CUdeviceptr = u64;
 

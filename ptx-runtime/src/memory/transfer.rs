@@ -17,7 +17,7 @@ impl Stream {
         let mut data = Vec::<T>::new();
         if data.try_reserve_exact(view.len()).is_err() {
             bail!(
-                InvalidArgument,
+                OutOfMemory,
                 "the host has no room for {} bytes",
                 view.region.bytes
             );
@@ -147,14 +147,17 @@ impl Stream {
             );
         }
         source.check_same_driver(target)?;
+        // The peer copy is for the memory of two GPUs, and pinned memory belongs to neither.
+        let is_peer =
+            source.id != target.id && !from.allocation.is_pinned() && !to.allocation.is_pinned();
+        if is_peer {
+            self.queue.refuse_in_capture("copy between GPUs")?;
+        }
         self.queue.claim(from, Access::Read)?;
         self.queue.claim(to, Access::Write)?;
         if to.bytes == 0 {
             return Ok(());
         }
-        // The peer copy is for the memory of two GPUs, and pinned memory belongs to neither.
-        let is_peer =
-            source.id != target.id && ![from, to].iter().any(|side| side.allocation.is_pinned());
         let driver = context.bind()?;
         let (bytes, to, from) = (to.bytes, to.address(), from.address());
         // SAFETY: both regions are claimed and of this size, and the borrows keep them apart.
@@ -228,6 +231,8 @@ impl Pattern {
             u8 => Byte(u8), i8 => Byte(u8), u16 => Half(u16), i16 => Half(u16),
             u32 => Word(u32), i32 => Word(u32), f32 => Word(u32),
         }
+        #[cfg(feature = "half")]
+        recognise! { half::f16 => Half(u16), half::bf16 => Half(u16), }
         None
     }
 }

@@ -78,6 +78,11 @@ impl<'a> Image<'a> {
     pub const fn target(&self) -> &'a str {
         self.target
     }
+
+    /// Tells its module from every other that is alive or loaded.
+    pub(super) fn key(&self) -> usize {
+        self.bytes.as_ptr().addr()
+    }
 }
 
 impl fmt::Debug for Image<'_> {

@@ -15,7 +15,11 @@ use crate::{Error, ErrorKind, Result, lock};
 
 /// The context owns what it loads, so closing a device releases even a `static` module.
 #[derive(Default)]
-pub(crate) struct LoadedModules(Mutex<Vec<Arc<Entry>>>);
+pub(crate) struct LoadedModules {
+    in_use: Mutex<Vec<Arc<Entry>>>,
+    /// Loaded, and waiting to be unloaded until the context can be waited for.
+    discarded: Mutex<Vec<Arc<Entry>>>,
+}
 
 struct Entry {
     /// `Module::key`.
@@ -31,7 +35,7 @@ struct Entry {
 impl LoadedModules {
     fn entry(&self, module: &Module) -> Arc<Entry> {
         let key = module.key();
-        let mut entries = lock(&self.0);
+        let mut entries = lock(&self.in_use);
         if let Some(entry) = entries.iter().find(|entry| entry.key == key) {
             return Arc::clone(entry);
         }
@@ -119,21 +123,29 @@ impl LoadedModules {
 
     /// Unloads the module with this key, or else all of them, once their kernels have finished.
     pub(crate) fn unload(&self, context: &Context, key: Option<usize>) {
-        let is_chosen = |entry: &Entry| key.is_none_or(|key| entry.key == key);
-        let is_loaded = lock(&self.0)
-            .iter()
-            .any(|entry| is_chosen(entry) && entry.handle.get().is_some());
-        if is_loaded && !context.settle() {
-            // They stay until the context closes.
+        let mut loaded: Vec<_> = lock(&self.in_use)
+            .extract_if(.., |entry| key.is_none_or(|key| entry.key == key))
+            .filter(|entry| entry.handle.get().is_some())
+            .collect();
+        if loaded.is_empty() && key.is_some() {
             return;
         }
-        let chosen: Vec<_> = lock(&self.0)
-            .extract_if(.., |entry| is_chosen(entry))
-            .collect();
-        for &handle in chosen.iter().filter_map(|entry| entry.handle.get()) {
+        lock(&self.discarded).append(&mut loaded);
+        self.unload_discarded(context);
+    }
+
+    /// Does nothing during a capture, which a wait for the context would spoil.
+    pub(crate) fn unload_discarded(&self, context: &Context) {
+        // Held throughout, so that no module joins the list after the wait.
+        let mut discarded = lock(&self.discarded);
+        if discarded.is_empty() || !context.settle() {
+            return;
+        }
+        for &handle in discarded.iter().filter_map(|entry| entry.handle.get()) {
             // SAFETY: the module is ours, none of its kernels runs, and none can be launched.
             context.clean_up(&|| unsafe { context.bind()?.cuModuleUnload(handle) });
         }
+        discarded.clear();
     }
 }
 

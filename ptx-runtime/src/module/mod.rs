@@ -101,9 +101,8 @@ impl Module {
         }
     }
 
-    /// Tells it from every other module that is alive or loaded.
     pub(crate) fn key(&self) -> usize {
-        self.image().as_bytes().as_ptr().addr()
+        self.image().key()
     }
 }
 

@@ -106,9 +106,7 @@ impl OwnedImage {
 
 impl Drop for OwnedImage {
     fn drop(&mut self) {
-        let key = self.image().as_bytes().as_ptr().addr();
-        for context in Context::all() {
-            context.if_alive(&|| context.modules.unload(&context, Some(key)));
-        }
+        let key = self.image().key();
+        Context::for_each(&|context| context.modules.unload(context, Some(key)));
     }
 }

@@ -1,7 +1,7 @@
 //! Work that is captured once and replayed many times.
 
 use std::ffi::c_void;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 use std::{fmt, mem};
 
 use crate::driver::{CUgraph, CUgraphExec};
@@ -18,6 +18,8 @@ const CU_STREAM_CAPTURE_MODE_RELAXED: u32 = 2;
 /// buffers between replays. The graph keeps its buffers and modules alive.
 pub struct Graph {
     handle: CUgraphExec,
+    /// The driver does not lock its graph objects.
+    launching: Mutex<()>,
     recording: Recording,
     device: Device,
 }
@@ -61,8 +63,8 @@ impl Recording {
 impl Device {
     /// Records the work that `record` queues on the stream it is given. Nothing runs yet.
     ///
-    /// That stream takes launches, copies between buffers, and fills. It refuses whatever needs
-    /// the host, such as allocating or downloading, with [`ErrorKind::Capture`]; other streams
+    /// That stream takes launches, fills, and copies between buffers of one GPU. It refuses whatever
+    /// needs the host, such as allocating or downloading, with [`ErrorKind::Capture`]; other streams
     /// work as usual meanwhile. Needs a driver for CUDA 11.4.
     ///
     /// [`ErrorKind::Capture`]: crate::ErrorKind::Capture
@@ -129,6 +131,7 @@ impl Capture {
             .map(|recording| mem::take(&mut *lock(recording)));
         Ok(Graph {
             handle,
+            launching: Mutex::new(()),
             recording: recording.unwrap_or_default(),
             device: queue.device.clone(),
         })
@@ -147,6 +150,7 @@ impl Drop for Capture {
             // SAFETY: the graph is ours, and an executable made from it does not refer to it.
             context.clean_up(&|| unsafe { context.bind()?.cuGraphDestroy(self.graph) });
         }
+        context.modules.unload_discarded(context);
     }
 }
 
@@ -169,6 +173,7 @@ impl Graph {
                 queue.device
             );
         }
+        let _launching = lock(&self.launching);
         for &RecordedUse {
             ref allocation,
             offset,

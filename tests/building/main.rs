@@ -2,6 +2,7 @@
 
 mod example;
 mod fallback;
+mod manual;
 mod project;
 mod run_time;
 mod script;

@@ -71,6 +71,14 @@ impl Project {
         Self { target, ..self }
     }
 
+    /// Downloads dependencies that the workspace does not have.
+    pub(crate) fn fetch(&self) {
+        let mut cargo = Command::new(env!("CARGO"));
+        let output = cargo.arg("fetch").current_dir(&self.root).output().unwrap();
+        let errors = String::from_utf8_lossy(&output.stderr);
+        assert!(output.status.success(), "{errors}");
+    }
+
     pub(crate) fn set_build(&self, build: &str) {
         self.write(
             "build.rs",

@@ -278,3 +278,10 @@ fn aliases_share_one_summary() {
     let calls = String::from_iter((0..count).map(|n| call(&format!("f{n}"), "%a")));
     assert_eq!(with_functions(&functions, &calls), ["writes", "undecided"]);
 }
+
+#[test]
+fn a_returned_null_is_no_integer_to_compare_with() {
+    let null = function("null", "mov.b64 %rd1, 0;");
+    let body = format!("{} setp.lt.u64 %p, %rd1, %b;", call("null", "%a"));
+    assert_eq!(with_functions(&null, &body), ["undecided", "undecided"]);
+}

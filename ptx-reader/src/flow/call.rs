@@ -48,8 +48,7 @@ impl Lowering<'_, '_, '_> {
 
     /// Does to the arguments what the callee does to its parameters, and gives what it returns.
     fn apply(&mut self, arguments: &[Value], params: &[Facts], returned: Facts) -> Value {
-        let rank = returned.rank.or(Rank::Number);
-        let mut result = self.temporary(Op::Define(rank), NOTHING, NOTHING);
+        let mut result = self.temporary(Op::Define(returned.rank), NOTHING, NOTHING);
         for (&argument, param) in arguments.iter().zip(params) {
             self.mark(
                 argument,

@@ -13,8 +13,9 @@ impl Format {
     }
 }
 
-/// Why a file that does not start with `.version` is no PTX, and what it seems to be.
-pub(crate) fn explain_not_ptx(text: &[u8]) -> &'static str {
+/// Why a file that does not start with `.version` is no PTX, and what it seems to be. If it starts
+/// with something that is no token, `fault` says what.
+pub(crate) fn explain_not_ptx(text: &[u8], fault: Option<&'static str>) -> &'static str {
     let head = String::from_utf8_lossy(&text[..text.len().min(1 << 16)]);
     let has = |marks: &[&str]| marks.iter().any(|mark| head.contains(mark));
     match text {
@@ -36,7 +37,12 @@ pub(crate) fn explain_not_ptx(text: &[u8]) -> &'static str {
         _ if has(&["; ModuleID", "target triple", "target datalayout"]) => {
             "this seems to be LLVM IR; compile it to PTX with `llc -march=nvptx64`"
         }
-        _ if has(&[".target", ".entry"]) => "PTX must start with a `.version` directive",
+        _ if has(&["\r.version"]) && !has(&["\n"]) => {
+            "the lines end in CR alone, which does not end a comment; save the file with LF or CRLF"
+        }
+        _ if has(&[".target", ".entry"]) => {
+            fault.unwrap_or("PTX must start with a `.version` directive")
+        }
         _ if has(&["__global__", "__device__", "#include"]) => {
             "this seems to be CUDA C++ source; compile it with `ptx compile` or `nvcc -ptx`"
         }

@@ -60,7 +60,8 @@ fn nesting_is_refused_just_past_the_limit() {
             "}".repeat(depth)
         )
     };
-    for nested in [body, table] {
+    let array = |depth| format!(".global .b8 x{};", "[1]".repeat(depth));
+    for nested in [body, table, array] {
         read(&nested(1024));
         assert!(
             try_read(&nested(1025))
@@ -108,4 +109,17 @@ fn a_brace_among_operands_lets_no_name_outlive_its_body() {
          .entry second(.param .u64 p) { ld.param.u64 stale, [p]; st.u8 [stale], 1; }",
     );
     assert_eq!(interface.kernels[1].params[0].rust_type(), "*mut c_void");
+}
+
+#[test]
+fn what_hides_the_version_is_named() {
+    for (text, cause) in [
+        ("// nvcc\r.version 8.0\r.target sm_80\r", "CR alone"),
+        ("// nv\0cc\n.version 8.0\n.target sm_80\n", "a NUL byte"),
+        ("\x1b[0m.version 8.0\n.target sm_80\n", "control character"),
+        ("/* nvcc\n.version 8.0\n.target sm_80\n", "never closed"),
+    ] {
+        let error = ptx_reader::read(text.as_bytes()).unwrap_err().to_string();
+        assert!(error.contains(cause), "{error}");
+    }
 }

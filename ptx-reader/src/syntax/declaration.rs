@@ -262,6 +262,9 @@ impl<'a> Lexer<'a> {
         }
         let mut size = u64::from(declaration.ty.size() * declaration.vector);
         while self.eat(b'[') {
+            if declaration.dimensions.len() == MAX_NESTING {
+                return Err(self.too_deep());
+            }
             let number = self.current;
             let length = (!self.is_at(b']')).then(|| self.integer("an array length"));
             let length = length.transpose()?;

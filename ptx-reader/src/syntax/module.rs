@@ -48,7 +48,8 @@ pub fn parse(file: &[u8]) -> Result<Module<'_>, Error> {
 impl<'a> Lexer<'a> {
     fn version(&mut self) -> Result<Version, Error> {
         if !self.eat_directive(".version") {
-            return Err(self.error(format::explain_not_ptx(self.source)));
+            let fault = (self.current.kind == TokenKind::Invalid).then(|| self.explain_invalid());
+            return Err(self.error(format::explain_not_ptx(self.source, fault)));
         }
         let (major, minor) = self.text(self.current).split_once('.').unwrap_or_default();
         let (Ok(major), Ok(minor)) = (major.parse(), minor.parse()) else {

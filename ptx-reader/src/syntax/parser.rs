@@ -124,7 +124,7 @@ impl<'a> Lexer<'a> {
         })
     }
 
-    fn explain_invalid(&self) -> &'static str {
+    pub(super) fn explain_invalid(&self) -> &'static str {
         match self.source[self.current.start] {
             b'"' => "this string is never closed",
             b'/' => "this comment is never closed",

@@ -145,7 +145,8 @@ pub(crate) enum Action {
     Store(Box<Access>),
     Atomic(Box<Atomic>),
     Stack(StackAction),
-    Sleep,
+    /// A sleep or fence, which does nothing here but suggest that the thread waits for another.
+    Poll,
     Trap,
     Branch(usize),
     BranchTable {
@@ -175,6 +176,10 @@ pub(crate) struct Element {
 impl Element {
     /// The bytes of the widest access: `.v4.b64`.
     pub(crate) const WIDEST_VECTOR: usize = 32;
+    pub(crate) const BYTE: Self = Self {
+        bytes: 1,
+        signed: false,
+    };
     /// A whole register.
     pub(crate) const WORD: Self = Self {
         bytes: 8,

@@ -21,8 +21,8 @@ impl Default for Settings {
 }
 
 impl Settings {
-    /// How many instructions a launch may run, counted per warp, without any block finishing.
-    /// Past that it is reported as hung. The default is 50 million.
+    /// How many steps a launch may take without any block finishing, past which it is reported
+    /// as hung. A step is about one instruction of one warp. The default is 50 million.
     #[must_use]
     pub fn step_budget(mut self, steps: u64) -> Self {
         self.step_budget = steps;

@@ -98,3 +98,25 @@ fn a_shuffle_from_a_lane_that_takes_no_part_gives_poison() {
     assert_eq!(read(10).unwrap(), [5]);
     assert_eq!(read(9).unwrap(), [POISON as u32]);
 }
+
+/// nvcc passes and returns the fields of a packed struct in this way.
+#[test]
+fn a_call_s_parameters_need_no_alignment() {
+    let echo = ".func (.param .align 1 .b8 out[16]) echo(.param .align 1 .b8 in[16]) {
+        .reg .b64 %low, %high; ld.param.v2.b64 {%low, %high}, [in];
+        st.param.v2.b64 [out], {%low, %high}; }";
+    for offset in 0..8 {
+        let body = format!(
+            ".param .align 1 .b8 in[16], out[16]; .reg .b64 %whole;
+            st.param.b64 [in+{offset}], 0x1122334485667788; call (out), echo, (in);
+            ld.param.b64 %whole, [out+{offset}]; st.b64 [%data], %whole;
+            ld.param.s16 %n, [out+{}]; st.b32 [%data+8], %n;",
+            offset + 2
+        );
+        let (module, config) = (snippet(echo, &body), LaunchConfig::new(1, 1));
+        assert_eq!(
+            run(&emulator(), &module, "test", config, &[0; 3], 0).unwrap(),
+            [0x8566_7788, 0x1122_3344, 0xffff_8566]
+        );
+    }
+}

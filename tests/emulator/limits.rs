@@ -3,7 +3,7 @@
 use ptx_runtime::emulator::{FaultKind, Settings};
 use ptx_runtime::{Device, ErrorKind, LaunchConfig, Module, Result, Status};
 
-use crate::support::{assert_contains, fault, run, snippet};
+use crate::support::{assert_contains, emulator, fault, run, snippet};
 
 fn small_device() -> Device {
     Device::emulated_with(
@@ -86,6 +86,49 @@ fn stacks_are_bounded() {
             "{body}"
         );
     }
+}
+
+#[test]
+fn the_stacks_of_all_threads_are_bounded_together() {
+    let body = ".local .b8 frame[500000]; again: ld.volatile.u32 %n, [%data]; bra again;";
+    let (module, config) = (snippet("", body), LaunchConfig::new(8, 1024));
+    let overflow = fault(run(&emulator(), &module, "test", config, &[0], 0));
+    assert_eq!(overflow.kind, FaultKind::StackOverflow);
+    assert_contains(&overflow, "over 1024 MiB of registers and stack");
+}
+
+#[test]
+fn a_short_module_that_decodes_to_too_much_is_refused() {
+    let body = "{ .param .b8 wide[500000]; }".repeat(16);
+    let functions: String = (0..270)
+        .map(|index| format!(".func f{index} {{ {body} }}"))
+        .collect();
+    assert_contains(&outcome(&functions, "").unwrap_err(), "limit of 1024 MiB");
+}
+
+#[test]
+fn arrays_of_registers_are_refused() {
+    for length in [0, 60_000] {
+        let body = format!(".reg .b32 array[{length}]; mov.b32 array, array;");
+        assert_contains(&outcome("", &body).unwrap_err(), "an array of registers");
+    }
+}
+
+#[test]
+fn one_call_of_printf_cannot_outlast_the_budget() {
+    let format = b"%999999c".repeat(100);
+    let declarations = format!(
+        ".extern .func (.param .b32 count) vprintf(.param .b64 format, .param .b64 values);
+        .global .b8 format[801] = {{{}}}; .global .u32 values[50];",
+        format!("{format:?}").trim_matches(['[', ']'])
+    );
+    // Past the budget, it would go on to read more values than there are.
+    let body = ".reg .b64 %values; mov.u64 %data, format; mov.u64 %values, values;
+        call (%n), vprintf, (%data, %values);";
+    let device = Device::emulated_with(Settings::default().step_budget(1000).capture_printf(true));
+    let (module, config) = (snippet(&declarations, body), LaunchConfig::new(1, 1));
+    let hang = fault(run(&device.unwrap(), &module, "test", config, &[0], 0));
+    assert_eq!(hang.kind, FaultKind::StepBudget);
 }
 
 #[test]

@@ -7,6 +7,7 @@ mod handwritten;
 mod library;
 mod limits;
 mod modules;
+mod patterns;
 mod printing;
 mod streams;
 mod support;

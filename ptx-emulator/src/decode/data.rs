@@ -1,20 +1,12 @@
 //! The instructions that move data: `mov`, `ld`, `st`, the atomics and the address conversions.
 
+use super::field::Field;
 use super::opcode::{DataType, Opcode};
 use super::operand::{Literal, Operand, exactly};
-use super::symbols::Symbol;
 use super::{Decoded, Decoder, Refusal};
 use crate::code::{Access, Action, Atomic, Element, Preset, StackAction, Update};
 use crate::lanes::Register;
 use crate::memory::{Space, slot};
-
-/// Part of a parameter that needs no memory access to reach.
-enum Field {
-    /// At this byte of the registers from this one on.
-    Registers(Register, usize),
-    /// At this byte of the kernel's arguments.
-    Arguments(usize),
-}
 
 impl<'a> Decoder<'_, 'a, '_> {
     pub(super) fn mov(&mut self, opcode: &mut Opcode<'_>, operands: &[Operand<'_, 'a>]) -> Decoded {
@@ -47,9 +39,9 @@ impl<'a> Decoder<'_, 'a, '_> {
         } else if !pieces.is_power_of_two() || !(1..=8).contains(&element.bytes) {
             return Err(source.refuse());
         } else if is_whole(&to) {
-            self.write_fields(to[0], 0, element, &from);
+            self.write_fields(to[0], 0, element, &from)?;
         } else if is_whole(&from) {
-            self.read_fields(from[0], 0, element, &to);
+            self.read_fields(from[0], 0, element, &to)?;
         } else {
             return Err(source.refuse());
         }
@@ -60,41 +52,6 @@ impl<'a> Decoder<'_, 'a, '_> {
         from.iter()
             .zip(to)
             .for_each(|(&from, &to)| self.emit(Action::Move { from, to }));
-    }
-
-    /// Reads elements from the bytes that the registers from `first` on hold.
-    fn read_fields(
-        &mut self,
-        first: Register,
-        start: usize,
-        element: Element,
-        values: &[Register],
-    ) {
-        for (byte, &to) in (start..).step_by(element.bytes).zip(values) {
-            self.emit(Action::Extract {
-                from: first.plus(byte / 8),
-                at: byte % 8,
-                element,
-                to,
-            });
-        }
-    }
-
-    fn write_fields(
-        &mut self,
-        first: Register,
-        start: usize,
-        element: Element,
-        values: &[Register],
-    ) {
-        for (byte, &from) in (start..).step_by(element.bytes).zip(values) {
-            self.emit(Action::Insert {
-                from,
-                at: byte % 8,
-                element,
-                to: first.plus(byte / 8),
-            });
-        }
     }
 
     pub(super) fn load(
@@ -112,7 +69,7 @@ impl<'a> Decoder<'_, 'a, '_> {
         let element = ty.element;
         match self.field(space, address, ty)? {
             Some(Field::Registers(first, start)) => {
-                self.read_fields(first, start, element, &values)
+                self.read_fields(first, start, element, &values)?
             }
             Some(Field::Arguments(start)) => {
                 for (offset, to) in (start..).step_by(element.bytes).zip(values) {
@@ -142,7 +99,7 @@ impl<'a> Decoder<'_, 'a, '_> {
         let [address, source] = exactly(without_policy(opcode, operands))?;
         let values = self.vector_source(source, ty)?;
         if let Some(Field::Registers(first, start)) = self.field(space, address, ty)? {
-            self.write_fields(first, start, ty.element, &values);
+            self.write_fields(first, start, ty.element, &values)?;
         } else {
             let access = self.access(space, address, ty.element, values, strong)?;
             self.emit(Action::Store(Box::new(access)));
@@ -235,32 +192,6 @@ impl<'a> Decoder<'_, 'a, '_> {
         } else {
             Err(operand.refuse())
         }
-    }
-
-    /// The part of a parameter that `[name + offset]` is. One that is out of bounds or misaligned
-    /// is left to a memory access, which reports it if it runs.
-    fn field(
-        &mut self,
-        space: Option<Space>,
-        address: Operand<'_, 'a>,
-        ty: DataType<'_>,
-    ) -> Decoded<Option<Field>> {
-        let named = address.inside("[]").and_then(Operand::name_and_offset);
-        let (Some(Space::Param), Some((name, offset))) = (space, named) else {
-            return Ok(None);
-        };
-        let size = ty.element.bytes * ty.count;
-        let offset = usize::try_from(offset).unwrap_or(usize::MAX);
-        let fits = |bytes| offset.saturating_add(size) <= bytes && offset % ty.element.bytes == 0;
-        Ok(match self.look_up(name)? {
-            Symbol::Param { first, bytes, .. } if fits(bytes.next_multiple_of(8)) => {
-                Some(Field::Registers(first, offset))
-            }
-            Symbol::KernelParam { bytes, .. } if fits(bytes.len()) => {
-                Some(Field::Arguments(bytes.start + offset))
-            }
-            _ => None,
-        })
     }
 
     fn access(

@@ -2,6 +2,7 @@
 
 mod control;
 mod data;
+mod field;
 mod initializer;
 mod opcode;
 mod operand;
@@ -209,13 +210,13 @@ impl<'a> Decoder<'_, 'a, '_> {
                 self.collective(opcode, operands)
             }
             "activemask" => self.active_mask(opcode, operands),
-            "nanosleep" => {
-                self.emit(Action::Sleep);
+            "nanosleep" | "membar" | "fence" => {
+                self.emit(Action::Poll);
                 return Ok(());
             }
-            // Every access takes effect at once and there is no cache, so these have nothing to do.
-            "membar" | "fence" | "prefetch" | "prefetchu" | "applypriority" | "createpolicy"
-            | "pmevent" | "griddepcontrol" | "setmaxnreg" => return Ok(()),
+            // There is no cache, profiler or overlap of launches, so these have nothing to do.
+            "prefetch" | "prefetchu" | "applypriority" | "createpolicy" | "pmevent"
+            | "griddepcontrol" | "setmaxnreg" => return Ok(()),
             _ => return self.compute(opcode.text, operands),
         }?;
         opcode.finish()

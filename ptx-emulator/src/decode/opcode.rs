@@ -54,14 +54,14 @@ impl<'o> Opcode<'o> {
     /// Takes the modifiers of an access that concern caches and scope, and tells whether the
     /// access is one by which threads can signal.
     pub(super) fn take_ordering(&mut self) -> bool {
-        const NO_EFFECT: [&str; 14] = [
-            "weak", "mmio", "cta", "cluster", "gpu", "sys", "nc", "ca", "cg", "cs", "lu", "cv",
-            "wb", "wt",
+        const NO_EFFECT: [&str; 13] = [
+            "weak", "mmio", "cta", "cluster", "gpu", "sys", "nc", "ca", "cg", "cs", "lu", "wb",
+            "wt",
         ];
         let is_hint = |modifier: &str| modifier.starts_with("L1::") || modifier.starts_with("L2::");
         self.modifiers
             .retain(|modifier| !NO_EFFECT.contains(modifier) && !is_hint(modifier));
-        self.take_any(&["volatile", "relaxed", "acquire", "release", "acq_rel"])
+        self.take_any(&["volatile", "cv", "relaxed", "acquire", "release", "acq_rel"])
             .is_some()
     }
 

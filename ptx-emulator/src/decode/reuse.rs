@@ -170,7 +170,7 @@ fn visit(instruction: &mut Instruction, visit: &mut dyn FnMut(&mut Register, boo
         | Action::Stack(StackAction::Save(register) | StackAction::Restore(register)) => {
             return read(register);
         }
-        Action::Sleep
+        Action::Poll
         | Action::Trap
         | Action::Branch(_)
         | Action::Control(Control::Return | Control::Exit) => return,

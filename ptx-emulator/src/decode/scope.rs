@@ -33,10 +33,12 @@ struct Jump<'a> {
 
 /// The registers that a `.reg` or `.param` takes.
 fn register_count(declaration: &Declaration<'_>) -> Decoded<usize> {
-    if declaration.space == ptx_reader::Space::Register && declaration.dimensions.is_empty() {
+    if declaration.space != ptx_reader::Space::Register {
+        Ok(fixed_size(declaration)?.div_ceil(8))
+    } else if declaration.dimensions.is_empty() {
         Ok((declaration.vector * declaration.ty.size().div_ceil(8).max(1)) as usize)
     } else {
-        Ok(fixed_size(declaration)?.div_ceil(8))
+        Err(Refusal::unsupported("an array of registers"))
     }
 }
 

@@ -20,6 +20,7 @@ impl Executor<'_, '_> {
         let read =
             |bytes: &[u8], signed| lanes::extend(lanes::from_bytes(bytes), bytes.len(), signed);
         let sweep = Sweep::new(access, Verb::Read, line, active, registers);
+        self.warp.polled |= access.strong && sweep.first_space() != Space::Shared;
         match (&access.values[..], element.bytes) {
             (&[to], 4) if !element.signed => {
                 let to = &mut registers[to];
@@ -62,13 +63,15 @@ impl Executor<'_, '_> {
         }
     }
 
+    /// Returns whether it left any memory as it was, as the atomic of a spin-wait does.
     pub(super) fn atomic(
         &mut self,
         atomic: &Atomic,
         line: u32,
         active: Mask,
         registers: &mut Registers,
-    ) -> Result<(), Box<Finding>> {
+    ) -> Result<bool, Box<Finding>> {
+        let mut polls = false;
         let size = atomic.access.element.bytes;
         let sweep = Sweep::new(&atomic.access, Verb::Update, line, active, registers);
         self.sweep(&sweep, &mut |lane, space, bytes| {
@@ -99,11 +102,14 @@ impl Executor<'_, '_> {
                     }
                 };
                 write(bytes, new);
+                polls |= lanes::from_bytes(bytes) == *old;
             }
             for (&to, old) in atomic.access.values.iter().zip(before) {
                 registers[to][lane] = old;
             }
-        })
+        })?;
+        self.warp.polled |= polls && sweep.first_space() != Space::Shared;
+        Ok(polls)
     }
 }
 

@@ -7,6 +7,9 @@ use super::warp::{Executor, Pause, Warp};
 use crate::Fault;
 use crate::memory::resize_poisoned;
 
+/// How often its warps poll and then meet at a barrier before a block yields.
+const POLLS_PER_TURN: u32 = 64;
+
 pub(super) struct Block {
     state: BlockState,
     warps: Vec<Warp>,
@@ -23,7 +26,7 @@ pub(super) struct BlockState {
 /// How a block's turn ended.
 pub(super) enum Turn {
     Finished,
-    /// A warp has looped for long; `polled` if it watched memory that another block could change.
+    /// It has looped for long; `polled` if it watched memory that another block could change.
     Yielded {
         polled: bool,
     },
@@ -69,8 +72,9 @@ impl Block {
     }
 
     pub(super) fn run(&mut self, grid: &mut Grid<'_>) -> Result<Turn, Box<Fault>> {
+        let mut polls = 0;
         loop {
-            let (mut ran, mut yielded, mut any_polled) = (false, false, false);
+            let (mut ran, mut yielded) = (false, false);
             for index in 0..self.warps.len() {
                 let warp = &mut self.warps[index];
                 if !warp.can_run() {
@@ -83,17 +87,17 @@ impl Block {
                     warp,
                 };
                 match executor.run()? {
-                    Pause::Yielded { polled } => {
-                        (yielded, any_polled) = (true, any_polled | polled)
-                    }
+                    Pause::Yielded => yielded = true,
                     Pause::AtBarrier => self.barriers.arrive(&mut executor)?,
                     Pause::Finished => self.barriers.leave(),
                 }
+                let warp = &mut self.warps[index];
+                polls += u32::from(std::mem::take(&mut warp.polled) && warp.live != 0);
                 self.barriers
                     .release(&mut self.warps, &mut self.state, grid.program);
             }
-            if yielded {
-                return Ok(Turn::Yielded { polled: any_polled });
+            if yielded || polls >= POLLS_PER_TURN {
+                return Ok(Turn::Yielded { polled: polls > 0 });
             }
             if !ran {
                 return match self.warps.iter_mut().find(|warp| warp.live != 0) {

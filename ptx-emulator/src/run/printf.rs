@@ -1,8 +1,5 @@
 //! Device `printf`: the format and its packed arguments are read from the kernel's memory.
 
-use std::iter::Peekable;
-use std::str::Chars;
-
 use fish_printf::{Arg, printf_c_locale};
 
 use super::warp::Executor;
@@ -41,13 +38,9 @@ impl Caller<'_, '_, '_> {
         let mut rest = format.as_str();
         while let Some((text, specification)) = rest.split_once('%') {
             self.print(text);
-            let mut characters = specification.chars().peekable();
-            match self.convert(&mut characters, &mut arguments)? {
-                Some(field) => {
-                    self.print(&field);
-                    rest = &specification
-                        [specification.len() - characters.map(char::len_utf8).sum::<usize>()..];
-                }
+            rest = specification;
+            match self.convert(&mut rest, &mut arguments)? {
+                Some(field) => self.print(&field),
                 None => {
                     self.print("%");
                     rest = specification;
@@ -72,7 +65,7 @@ impl Caller<'_, '_, '_> {
 
     fn read(&mut self, address: u64, bytes: usize) -> Result<u64, Box<Finding>> {
         // Reading counts as work, so that printing in an endless loop meets the step budget soon.
-        self.executor.grid.steps += 1;
+        self.executor.take_step(1 << self.lane)?;
         self.executor.read(address, bytes, self.lane, self.line)
     }
 
@@ -89,24 +82,22 @@ impl Caller<'_, '_, '_> {
     /// Formats the conversion that follows a `%`. What is not one is printed as it stands.
     fn convert(
         &mut self,
-        characters: &mut Peekable<Chars<'_>>,
+        rest: &mut &str,
         arguments: &mut Arguments,
     ) -> Result<Option<String>, Box<Finding>> {
-        let mut flags: String =
-            std::iter::from_fn(|| characters.next_if(|c| "-+ #0".contains(*c))).collect();
-        let width = self.number(characters, arguments)?;
+        let mut flags = skip_all(rest, "-+ #0").to_owned();
+        let width = self.number(rest, arguments)?;
         if width < 0 {
             flags.push('-');
         }
         let width = width.unsigned_abs() as usize;
-        let precision = match characters.next_if_eq(&'.') {
-            Some(_) => usize::try_from(self.number(characters, arguments)?).ok(),
-            None => None,
+        let precision = if skip(rest, '.') {
+            usize::try_from(self.number(rest, arguments)?).ok()
+        } else {
+            None
         };
         self.executor.grid.steps += (width + precision.unwrap_or(0)) as u64;
-        let length: String =
-            std::iter::from_fn(|| characters.next_if(|c| "hlzjtL".contains(*c))).collect();
-        let (passed, used) = match length.as_str() {
+        let (passed, used) = match skip_all(rest, "hlzjtL") {
             "hh" => (4, 1),
             "h" => (4, 2),
             "" => (4, 4),
@@ -120,9 +111,10 @@ impl Caller<'_, '_, '_> {
                 padding + text
             }))
         };
-        let Some(conversion) = characters.next() else {
+        let Some(conversion) = rest.chars().next() else {
             return Ok(None);
         };
+        skip(rest, conversion);
         let argument = match conversion {
             '%' => return Ok(Some("%".into())),
             'c' => return pad(&String::from_utf8_lossy(&[self.take(arguments, 4)? as u8])),
@@ -161,17 +153,13 @@ impl Caller<'_, '_, '_> {
     }
 
     /// A width or precision: digits, or `*` for the next argument.
-    fn number(
-        &mut self,
-        characters: &mut Peekable<Chars<'_>>,
-        arguments: &mut Arguments,
-    ) -> Result<i64, Box<Finding>> {
-        if characters.next_if_eq(&'*').is_some() {
+    fn number(&mut self, rest: &mut &str, arguments: &mut Arguments) -> Result<i64, Box<Finding>> {
+        if skip(rest, '*') {
             return Ok(i64::from(self.take(arguments, 4)? as i32).clamp(-FIELD_LIMIT, FIELD_LIMIT));
         }
-        let digits = std::iter::from_fn(|| characters.next_if(char::is_ascii_digit)?.to_digit(10));
+        let digits = skip_all(rest, "0123456789").bytes();
         Ok(digits.fold(0, |number, digit| {
-            (number * 10 + i64::from(digit)).min(FIELD_LIMIT)
+            (number * 10 + i64::from(digit - b'0')).min(FIELD_LIMIT)
         }))
     }
 
@@ -185,4 +173,17 @@ impl Caller<'_, '_, '_> {
             });
         }
     }
+}
+
+/// Moves past `wanted`, if the text starts with it.
+fn skip(text: &mut &str, wanted: char) -> bool {
+    text.strip_prefix(wanted).map(|rest| *text = rest).is_some()
+}
+
+/// Moves past the leading characters that are among `wanted`, and returns them.
+fn skip_all<'a>(text: &mut &'a str, wanted: &str) -> &'a str {
+    let end = text.find(|c| !wanted.contains(c)).unwrap_or(text.len());
+    let skipped;
+    (skipped, *text) = text.split_at(end);
+    skipped
 }

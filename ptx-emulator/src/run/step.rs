@@ -58,10 +58,7 @@ impl<'grid> Executor<'_, 'grid> {
         let (mut scratch, mut second_result): (Lanes, Lanes) = ([0; 32], [0; 32]);
         while path.at < overtakes_at {
             let instruction = &code[path.at];
-            if self.grid.steps >= self.grid.deadline {
-                return Err(self.out_of_steps(path.lanes));
-            }
-            self.grid.steps += 1;
+            self.take_step(path.lanes)?;
             let active = match instruction.guard {
                 None => path.lanes,
                 Some(guard) if guard.negated => {
@@ -142,11 +139,10 @@ impl<'grid> Executor<'_, 'grid> {
                 }
                 Action::Store(access) => self.store(access, instruction.line, active, registers)?,
                 Action::Atomic(atomic) => {
-                    self.atomic(atomic, instruction.line, active, registers)?;
-                    polls = true;
+                    polls = self.atomic(atomic, instruction.line, active, registers)?;
                 }
                 &Action::Stack(action) => self.adjust_stack(action, active, registers)?,
-                Action::Sleep => polls = true,
+                Action::Poll => (polls, self.warp.polled) = (true, true),
                 Action::Trap => {
                     return Err(FaultKind::Trap.found(lanes::first(active), "it executed `trap`"));
                 }
@@ -173,7 +169,6 @@ impl<'grid> Executor<'_, 'grid> {
                 Action::Control(control) => return Ok(Some((control, active))),
             }
             if polls {
-                self.warp.polled = true;
                 *patience = patience.saturating_sub(POLL_COST);
             }
             path.at += 1;
@@ -196,6 +191,16 @@ impl<'grid> Executor<'_, 'grid> {
         if matches!(control, Control::Exit | Control::Collective(_)) {
             self.complete_collectives();
         }
+        Ok(())
+    }
+
+    /// Counts a step of these lanes against the budget.
+    #[inline(always)]
+    pub(super) fn take_step(&mut self, lanes: Mask) -> Result<(), Box<Finding>> {
+        if self.grid.steps >= self.grid.deadline {
+            return Err(self.out_of_steps(lanes));
+        }
+        self.grid.steps += 1;
         Ok(())
     }
 

@@ -63,6 +63,11 @@ impl Sweep {
         }
     }
 
+    /// The space that its first lane reaches.
+    pub(super) fn first_space(&self) -> Space {
+        Space::of(self.request(lanes::first(self.active)).address)
+    }
+
     /// Visits lanes of `batch` for as long as they stay in the region, and returns those lanes.
     #[inline(always)]
     fn visit_region<const BYTES: usize>(
@@ -198,6 +203,10 @@ impl Executor<'_, '_> {
         debug_assert_eq!(sweep.bytes, BYTES);
         let first_thread = 32 * self.warp.index;
         let signals = sweep.strong && self.block.races.is_some();
+        if signals {
+            // Each lane's clock is joined on its own, which would make a hang take minutes to report.
+            self.grid.steps += u64::from(sweep.active.count_ones());
+        }
         let mut remaining = sweep.active;
         while remaining != 0 {
             let first = sweep.request(lanes::first(remaining));

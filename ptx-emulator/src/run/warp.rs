@@ -30,7 +30,7 @@ pub(super) struct Warp {
     pub(super) registers: Vec<Registers>,
     entered: Vec<FunctionId>,
     pub(super) stacks: [Stack; 32],
-    /// Whether a path has read volatile memory or run an atomic since the warp last yielded.
+    /// Whether it has done what a thread does that waits for another block, since its block asked.
     pub(super) polled: bool,
 }
 
@@ -56,9 +56,7 @@ pub(super) enum Pause {
     Finished,
     /// Every lane waits, and at least one at a barrier or for a lane that does.
     AtBarrier,
-    Yielded {
-        polled: bool,
-    },
+    Yielded,
 }
 
 impl Path {
@@ -209,9 +207,7 @@ impl Executor<'_, '_> {
                 path.state = State::Ready;
             }
         }
-        Ok(Pause::Yielded {
-            polled: std::mem::take(&mut self.warp.polled),
-        })
+        Ok(Pause::Yielded)
     }
 
     /// Gives the warp registers for a function, unless it has them.

@@ -2,7 +2,7 @@
 # Remakes the PTX of this folder's CUDA sources. Needs nvcc.
 set -euo pipefail
 cd "$(dirname "$0")"
-nvcc -ptx -arch=sm_80 features.cu grid.cu
+nvcc -ptx -arch=sm_80 features.cu grid.cu patterns.cu
 nvcc -ptx -arch=sm_80 -lineinfo bugs.cu
 # Keep the names of the source files, but not the folders of the machine that compiled them.
 sed -i -E 's|^(\s*\.file\s+[0-9]+ ")[^"]*/|\1|' bugs.ptx

@@ -19,6 +19,8 @@ pub const MULTIPROCESSOR_THREADS: u32 = 2048;
 /// The blocks that a multiprocessor holds at once.
 pub const MULTIPROCESSOR_BLOCKS: u32 = 32;
 
+/// The shared memory that the driver sets aside in each block, beside what the kernel asks for.
+pub(crate) const RESERVED_SHARED_BYTES: usize = 1 << 10;
 /// How deep calls may nest.
 pub(crate) const CALL_DEPTH: usize = 1024;
 /// A thread's local variables, and the registers that recursion saves.

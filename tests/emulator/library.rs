@@ -16,10 +16,15 @@ fn cub_and_cooperative_groups_run() {
         .flat_map(|tile| [*tile.iter().max().unwrap(); 16])
         .collect();
 
+    let wide_sums: Vec<u32> = input
+        .chunks(64)
+        .flat_map(|tile| [tile.iter().sum(); 64])
+        .collect();
+
     for options in [
         &["-arch=sm_80"][..],
         &["-arch=sm_120"],
-        &["-arch=sm_75", "-G"],
+        &["-arch=sm_80", "-G"],
     ] {
         let module = compile("library.cu", options);
         let results = |name, threads| {
@@ -37,5 +42,6 @@ fn cub_and_cooperative_groups_run() {
         assert_eq!(results("scan", 256), sums);
         assert_eq!(results("sum", 256)[0], sums[255]);
         assert_eq!(results("tile_maxima", 256), maxima);
+        assert_eq!(results("wide_tile_sums", 256), wide_sums);
     }
 }

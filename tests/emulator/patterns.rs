@@ -40,6 +40,14 @@ fn check_exchanges(module: &Module) {
     let sums = results(module, "locked_sum", block(128), &input, 0);
     assert_eq!(sums, [input.iter().sum::<u32>(); 128]);
 
+    let product = input
+        .iter()
+        .fold(1u32, |product, factor| product.wrapping_mul(factor | 1));
+    assert_eq!(
+        results(module, "swapped_product", block(128), &input, 0),
+        [product; 128]
+    );
+
     let mut sorted = input.clone();
     sorted.sort_unstable();
     let config = block(128).shared_bytes(256);

@@ -1,9 +1,10 @@
 //! Special registers.
 
 use super::{Decoded, Decoder, Refusal};
-use crate::code::{Action, Preset};
+use crate::code::{Action, Preset, SharedVariable};
 use crate::lanes::Register;
 use crate::limits;
+use crate::memory::slot;
 
 /// How the names of the special registers that are not emulated start.
 const NOT_EMULATED: [&str; 11] = [
@@ -54,6 +55,15 @@ pub(super) fn read<'a>(
         // This is where the cooperative groups of the CUDA toolkit look for it.
         ("%envreg1", _) => Preset::Workspace { shift: 32 },
         ("%envreg2", _) => Preset::Workspace { shift: 0 },
+        ("%reserved_smem_offset_1", _) => {
+            decoder.function.needs.shared.push(SharedVariable {
+                name: "reserved shared memory".into(),
+                slot: slot::RESERVED_SHARED,
+                bytes: limits::RESERVED_SHARED_BYTES,
+                align: 1,
+            });
+            Preset::Constant(slot::address(slot::RESERVED_SHARED))
+        }
         ("%clock" | "%clock64" | "%globaltimer" | "%globaltimer_lo", _) => {
             let to = decoder.new_registers(1)?;
             decoder.emit(Action::Clock(to));

@@ -146,7 +146,7 @@ impl<'a, 'memory> Symbols<'a, 'memory> {
             (Space::Shared, _) => {
                 self.shared_variables += 1;
                 return shared_variable(variable, self.shared_variables, |number| {
-                    slot::DYNAMIC_SHARED + number
+                    slot::RESERVED_SHARED + number
                 });
             }
             (Space::Global, _) => Owner::Global(name),
@@ -218,10 +218,10 @@ pub(super) fn shared_variable(
     number: usize,
     slot: impl FnOnce(usize) -> usize,
 ) -> Decoded<Symbol> {
-    if number > slot::COUNT / 2 {
+    const MOST: usize = (slot::COUNT - 1 - slot::RESERVED_SHARED) / 2;
+    if number > MOST {
         return Err(Refusal::unsupported(format!(
-            "over {} shared variables",
-            slot::COUNT / 2
+            "over {MOST} shared variables"
         )));
     }
     Ok(Symbol::Shared(SharedVariable {

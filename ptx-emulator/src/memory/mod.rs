@@ -82,6 +82,8 @@ pub(crate) mod slot {
     pub(crate) const BYTES: usize = 1 << 19;
     /// Every `.extern .shared` array names the launch's dynamic shared memory.
     pub(crate) const DYNAMIC_SHARED: usize = 0;
+    /// The shared memory that the driver sets aside, which cooperative groups use.
+    pub(crate) const RESERVED_SHARED: usize = 1;
 
     /// The address of the object in a slot, within its space.
     pub(crate) fn address(slot: usize) -> u64 {

@@ -10,7 +10,7 @@ use ptx_reader::syntax::{Declaration, Routine};
 
 use super::Program;
 use crate::code::{Element, FunctionId};
-use crate::memory::Segment;
+use crate::memory::{Segment, slot};
 use crate::{Unsupported, limits};
 
 /// A kernel of a loaded module.
@@ -109,8 +109,10 @@ impl Entry {
         for (slot, variable) in shared {
             let bytes = linked.shared_storage..linked.shared_storage + variable.bytes;
             linked.shared_storage = bytes.end.next_multiple_of(Element::WIDEST_VECTOR);
-            linked.shared_bytes =
-                linked.shared_bytes.next_multiple_of(variable.align) + variable.bytes;
+            if slot != slot::RESERVED_SHARED {
+                linked.shared_bytes =
+                    linked.shared_bytes.next_multiple_of(variable.align) + variable.bytes;
+            }
             linked.shared.push(Segment {
                 name: variable.name.clone(),
                 slot,

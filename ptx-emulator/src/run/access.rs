@@ -73,7 +73,8 @@ impl Executor<'_, '_> {
     ) -> Result<bool, Box<Finding>> {
         let mut polls = false;
         let size = atomic.access.element.bytes;
-        let sweep = Sweep::new(&atomic.access, Verb::Update, line, active, registers);
+        let mut sweep = Sweep::new(&atomic.access, Verb::Update, line, active, registers);
+        sweep.swaps = matches!(atomic.update, Update::ExchangeIfEqual(_));
         self.sweep(&sweep, &mut |lane, space, bytes| {
             let mut before = [0; 8];
             let value = |register| lanes::extend(registers[register][lane], size, false);

@@ -49,16 +49,19 @@ pub(super) struct Touch {
     pub(super) line: u32,
     pub(super) thread: u16,
     strong: bool,
+    /// A compare-and-swap, which races with no read: its loop starts from a plain one as a guess.
+    swaps: bool,
 }
 
 impl Touch {
     #[inline(always)]
-    pub(super) fn new(thread: usize, line: u32, strong: bool) -> Self {
+    pub(super) fn new(thread: usize, line: u32, strong: bool, swaps: bool) -> Self {
         Self {
             time: 0,
             line,
             thread: thread as u16,
             strong,
+            swaps,
         }
     }
 
@@ -149,7 +152,7 @@ impl Order {
 
     #[inline(always)]
     fn read(&self, cell: &mut Cell, read: Touch) -> Result<(), Conflict> {
-        if cell.agreeing_warps & read.warp_bit() == 0 {
+        if cell.agreeing_warps & read.warp_bit() == 0 && !cell.write.swaps {
             self.check(cell.write, true, read)?;
         }
         self.remember_read(cell, read);
@@ -237,8 +240,10 @@ impl RaceDetector {
             let part = index * size..(index + 1) * size;
             if before != after && (is_one_cell || before[part.clone()] != after[part]) {
                 self.order.check(cell.write, true, write)?;
-                self.order.check(cell.reads[0], false, write)?;
-                self.order.check(cell.reads[1], false, write)?;
+                if !write.swaps {
+                    self.order.check(cell.reads[0], false, write)?;
+                    self.order.check(cell.reads[1], false, write)?;
+                }
                 (cell.write, cell.agreeing_warps, self.changed) = (write, 0, true);
             } else if also_reads {
                 self.order.read(cell, write)?;

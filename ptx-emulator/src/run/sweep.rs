@@ -24,6 +24,8 @@ pub(super) struct Sweep {
     bytes: usize,
     verb: Verb,
     strong: bool,
+    /// Whether it is a compare-and-swap.
+    pub(super) swaps: bool,
     line: u32,
     active: Mask,
 }
@@ -47,6 +49,7 @@ impl Sweep {
             bytes: access.element.bytes * access.values.len(),
             verb,
             strong: access.strong,
+            swaps: false,
             line,
             active,
         }
@@ -98,7 +101,7 @@ impl Sweep {
         };
         let shared_shift = shift.wrapping_add(origin - start + shared_offset as u64) as u32;
         let in_shared = |base: u64| (base as u32).wrapping_add(shared_shift);
-        let touch = |lane| Touch::new(first_thread + lane, self.line, self.strong);
+        let touch = |lane| Touch::new(first_thread + lane, self.line, self.strong, self.swaps);
         match races {
             Some(races) if self.verb != Verb::Read => {
                 let mut outcome = Ok(());
@@ -168,6 +171,7 @@ impl Executor<'_, '_> {
             bytes,
             verb: Verb::Read,
             strong: false,
+            swaps: false,
             line,
             active: 1 << lane,
         };

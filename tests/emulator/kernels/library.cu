@@ -33,3 +33,9 @@ extern "C" __global__ void tile_maxima(unsigned* data, int) {
   auto tile = groups::tiled_partition<16>(groups::this_thread_block());
   data[threadIdx.x] = groups::reduce(tile, data[threadIdx.x], groups::greater<unsigned>());
 }
+
+// A tile wider than a warp meets in the shared memory that the driver reserves.
+extern "C" __global__ void wide_tile_sums(unsigned* data, int) {
+  auto tile = groups::tiled_partition<64>(groups::this_thread_block());
+  data[threadIdx.x] = groups::reduce(tile, data[threadIdx.x], groups::plus<unsigned>());
+}

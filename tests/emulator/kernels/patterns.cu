@@ -94,3 +94,17 @@ KERNEL(count_keys) {
     unsigned peers = __match_any_sync(members, key);
     if (threadIdx.x % 32 == __ffs(peers) - 1) atomicAdd(&data[key], __popc(peers));
 }
+
+// The programming guide's way to make any operation atomic: the first read is only a guess.
+KERNEL(swapped_product) {
+    __shared__ unsigned product;
+    if (threadIdx.x == 0) product = 1;
+    __syncthreads();
+    unsigned seen = product, guess;
+    do {
+        guess = seen;
+        seen = atomicCAS(&product, guess, guess * (data[threadIdx.x] | 1));
+    } while (seen != guess);
+    __syncthreads();
+    data[threadIdx.x] = product;
+}

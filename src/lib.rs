@@ -19,3 +19,7 @@ mod with_cudarc {}
 #[cfg(doctest)]
 #[doc = include_str!("../docs/testing.md")]
 mod testing {}
+
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+mod readme {}

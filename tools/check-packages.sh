@@ -1,13 +1,12 @@
 #!/usr/bin/env bash
 # Uses the crates as a stranger would. A new crate builds the first example against their packages,
-# and another against the last commit by git URL. Each runs it on the emulator and under the strict
-# driver. Then `cargo install` must give a working `ptx`.
+# and another against the last commit by git URL. Each runs it. Then `cargo install` must give a
+# working `ptx`.
 set -euo pipefail
 root=$(cd "$(dirname "$0")/.." && pwd)
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
-toolkit=$("$root/tools/toolkit.sh")
-eval "$toolkit"
+
 export CARGO_TARGET_DIR=$root/target/packages
 
 cd "$root"

@@ -1,5 +1,6 @@
 //! Loads, stores and atomics.
 
+use super::race::Strength;
 use super::region::Verb;
 use super::sweep::Sweep;
 use super::warp::Executor;
@@ -74,7 +75,9 @@ impl Executor<'_, '_> {
         let mut polls = false;
         let size = atomic.access.element.bytes;
         let mut sweep = Sweep::new(&atomic.access, Verb::Update, line, active, registers);
-        sweep.swaps = matches!(atomic.update, Update::ExchangeIfEqual(_));
+        if let Update::ExchangeIfEqual(_) = atomic.update {
+            sweep.strength = Strength::Swap;
+        }
         self.sweep(&sweep, &mut |lane, space, bytes| {
             let mut before = [0; 8];
             let value = |register| lanes::extend(registers[register][lane], size, false);

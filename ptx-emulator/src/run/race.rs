@@ -42,26 +42,34 @@ impl Clock {
     }
 }
 
+/// Which other accesses an access cannot race with.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(super) enum Strength {
+    #[default]
+    Plain,
+    /// Volatile or atomic: any that is not plain.
+    Strong,
+    /// A compare-and-swap: also any read, since its loop starts from a plain one as a guess.
+    Swap,
+}
+
 /// An access, as it is remembered.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Touch {
     time: Time,
     pub(super) line: u32,
     pub(super) thread: u16,
-    strong: bool,
-    /// A compare-and-swap, which races with no read: its loop starts from a plain one as a guess.
-    swaps: bool,
+    strength: Strength,
 }
 
 impl Touch {
     #[inline(always)]
-    pub(super) fn new(thread: usize, line: u32, strong: bool, swaps: bool) -> Self {
+    pub(super) fn new(thread: usize, line: u32, strength: Strength) -> Self {
         Self {
             time: 0,
             line,
             thread: thread as u16,
-            strong,
-            swaps,
+            strength,
         }
     }
 
@@ -139,7 +147,12 @@ impl Order {
 
     #[inline(always)]
     fn check(&self, earlier: Touch, wrote: bool, later: Touch) -> Result<(), Conflict> {
-        if self.precedes(earlier, later) || earlier.strong && later.strong {
+        let is_exempt = || match later.strength {
+            Strength::Plain => false,
+            Strength::Swap if !wrote => true,
+            _ => earlier.strength != Strength::Plain,
+        };
+        if self.precedes(earlier, later) || is_exempt() {
             Ok(())
         } else {
             Err(Conflict {
@@ -152,7 +165,7 @@ impl Order {
 
     #[inline(always)]
     fn read(&self, cell: &mut Cell, read: Touch) -> Result<(), Conflict> {
-        if cell.agreeing_warps & read.warp_bit() == 0 && !cell.write.swaps {
+        if cell.agreeing_warps & read.warp_bit() == 0 && cell.write.strength != Strength::Swap {
             self.check(cell.write, true, read)?;
         }
         self.remember_read(cell, read);
@@ -240,10 +253,8 @@ impl RaceDetector {
             let part = index * size..(index + 1) * size;
             if before != after && (is_one_cell || before[part.clone()] != after[part]) {
                 self.order.check(cell.write, true, write)?;
-                if !write.swaps {
-                    self.order.check(cell.reads[0], false, write)?;
-                    self.order.check(cell.reads[1], false, write)?;
-                }
+                self.order.check(cell.reads[0], false, write)?;
+                self.order.check(cell.reads[1], false, write)?;
                 (cell.write, cell.agreeing_warps, self.changed) = (write, 0, true);
             } else if also_reads {
                 self.order.read(cell, write)?;

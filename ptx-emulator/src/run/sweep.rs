@@ -1,6 +1,6 @@
 //! One instruction's accesses to memory, checked lane by lane.
 
-use super::race::{Conflict, Reads, Touch};
+use super::race::{Conflict, Reads, Strength, Touch};
 use super::region::{Region, Request, Verb};
 use super::warp::Executor;
 use crate::FaultKind;
@@ -23,9 +23,7 @@ pub(super) struct Sweep {
     window: u64,
     bytes: usize,
     verb: Verb,
-    strong: bool,
-    /// Whether it is a compare-and-swap.
-    pub(super) swaps: bool,
+    pub(super) strength: Strength,
     line: u32,
     active: Mask,
 }
@@ -48,8 +46,11 @@ impl Sweep {
             window,
             bytes: access.element.bytes * access.values.len(),
             verb,
-            strong: access.strong,
-            swaps: false,
+            strength: if access.strong {
+                Strength::Strong
+            } else {
+                Strength::Plain
+            },
             line,
             active,
         }
@@ -101,7 +102,7 @@ impl Sweep {
         };
         let shared_shift = shift.wrapping_add(origin - start + shared_offset as u64) as u32;
         let in_shared = |base: u64| (base as u32).wrapping_add(shared_shift);
-        let touch = |lane| Touch::new(first_thread + lane, self.line, self.strong, self.swaps);
+        let touch = |lane| Touch::new(first_thread + lane, self.line, self.strength);
         match races {
             Some(races) if self.verb != Verb::Read => {
                 let mut outcome = Ok(());
@@ -170,8 +171,7 @@ impl Executor<'_, '_> {
             window: 0,
             bytes,
             verb: Verb::Read,
-            strong: false,
-            swaps: false,
+            strength: Strength::Plain,
             line,
             active: 1 << lane,
         };
@@ -206,7 +206,7 @@ impl Executor<'_, '_> {
     ) -> Result<(), Box<Finding>> {
         debug_assert_eq!(sweep.bytes, BYTES);
         let first_thread = 32 * self.warp.index;
-        let signals = sweep.strong && self.block.races.is_some();
+        let signals = sweep.strength != Strength::Plain && self.block.races.is_some();
         if signals {
             // Each lane's clock is joined on its own, which would make a hang take minutes to report.
             self.grid.steps += u64::from(sweep.active.count_ones());

@@ -9,6 +9,7 @@ use std::env;
 use std::path::PathBuf;
 
 use proc_macro::TokenStream;
+use proc_macro2::{Ident, TokenTree};
 use syn::parse::ParseStream;
 use syn::parse_macro_input;
 
@@ -44,7 +45,16 @@ fn tokens_until(
 ) -> syn::Result<proc_macro2::TokenStream> {
     let mut tokens = proc_macro2::TokenStream::new();
     while !input.is_empty() && !is_end(input) {
-        tokens.extend([input.parse::<proc_macro2::TokenTree>()?]);
+        tokens.extend([input.parse::<TokenTree>()?]);
     }
     Ok(tokens)
+}
+
+/// Looks inside groups too, such as the invisible one around a `macro_rules!` argument.
+fn has_ident(tokens: proc_macro2::TokenStream, is_wanted: &dyn Fn(&Ident) -> bool) -> bool {
+    tokens.into_iter().any(|token| match token {
+        TokenTree::Ident(ident) => is_wanted(&ident),
+        TokenTree::Group(group) => has_ident(group.stream(), is_wanted),
+        _ => false,
+    })
 }

@@ -58,6 +58,24 @@ fn a_declaration_gives_names_and_exact_types() -> Result<()> {
 }
 
 #[test]
+fn a_declared_64_bit_integer_also_takes_a_size() -> Result<()> {
+    embed_ptx! {
+        #[declared_only]
+        mod wide = "kernels/kernels.ptx";
+        fn fill(_: u64, _: i64, mask: *const bool, out: *mut std::ffi::c_longlong);
+    }
+    let stream = stream()?;
+    let (mask, mut out) = (stream.upload(&[1, 1, 1])?, stream.zeros(3)?);
+    unsafe {
+        wide::fill(&stream, threads(3), mask.len(), -7isize, &mask, &mut out)?;
+        wide::fill(&stream, threads(3), 2u64, i64::MIN, &mask, &mut out)?;
+        wide::fill(&stream, threads(3), 1, -1, &mask, &mut out)?;
+    }
+    assert_eq!(stream.download(&out)?, [-1, i64::MIN, -7]);
+    Ok(())
+}
+
+#[test]
 fn a_symbol_selects_a_kernel_mangled_or_not() -> Result<()> {
     assert_eq!(ops::_Z6narrowPKfP6__half::KERNEL.param_sizes(), [8, 8]);
     assert_eq!(ops::scale4::KERNEL.symbol(), "_Z5scaleIfLi4EEvPT_S0_");

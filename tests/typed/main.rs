@@ -1,6 +1,7 @@
 //! What `embed_ptx!` and the derives generate, compiled under strict lints and run on the emulator.
 
 #![deny(warnings, missing_docs, clippy::pedantic)]
+#![forbid(clippy::mem_forget)]
 #![allow(clippy::float_cmp, reason = "the expected values are exact")]
 #![allow(
     clippy::undocumented_unsafe_blocks,
@@ -17,6 +18,9 @@ mod lookup;
 mod names;
 mod packages;
 mod producers;
+#[allow(dead_code, clippy::pedantic, reason = "it also serves `building`")]
+#[path = "../building/project.rs"]
+mod project;
 
 use ptx_runtime::{Device, DeviceCopy, Error, ErrorKind, LaunchConfig, Result, Stream, embed_ptx};
 

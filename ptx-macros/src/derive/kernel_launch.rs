@@ -95,7 +95,7 @@ impl Options {
         let call = quote_spanned!(span=> #kernel(#stream, #config, #(#arguments),*));
         Ok(quote! {
             #fix_block
-            use #runtime::__private::{Field as __Field, PassByValue as _};
+            use #runtime::__private::{Copied as __Copied, Field as __Field, LendShared as _};
             #(#bindings)*
             unsafe { #call }
         })
@@ -141,7 +141,7 @@ fn arguments(fields: &Fields) -> (Vec<TokenStream>, Vec<TokenStream>) {
             } else {
                 // A view, `Option` or `DevicePtr` is lent, and anything else is passed as it is.
                 quote! {
-                    let mut #local = __Field(self.#member);
+                    let mut #local = __Field(__Copied(self.#member));
                     let #local = #local.argument();
                 }
             };

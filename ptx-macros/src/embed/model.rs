@@ -60,4 +60,6 @@ pub(super) struct LayoutCheck<'a> {
     pub bindings: Vec<(&'a Ident, &'a ValueType)>,
     pub size: u64,
     pub storage: Storage,
+    /// Whether `ty` is what a pointer points to.
+    pub is_element: bool,
 }

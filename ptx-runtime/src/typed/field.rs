@@ -1,6 +1,8 @@
 //! What the derives do with a struct's fields.
 
-use super::args::memory::Readable;
+use std::ops::Deref;
+
+use super::args::memory::{Readable, Writable};
 use crate::DeviceCopy;
 
 /// Naming this type checks a field of `#[derive(DeviceCopy)]`.
@@ -8,24 +10,43 @@ pub struct FieldIsDeviceCopy<T: DeviceCopy>(T);
 
 /// A field of `#[derive(KernelLaunch)]` that is not a reference.
 ///
-/// An inherent method goes before a trait's, so `argument` lends device memory and copies the rest.
-pub struct Field<T>(pub T);
+/// Method lookup finds the first `argument` that applies: the inherent one for writable memory,
+/// then [`LendShared`]'s for other memory, and then [`Copied`]'s for the rest.
+pub struct Field<T>(pub Copied<T>);
 
-impl<T: Readable> Field<T> {
+impl<T: Writable> Field<T> {
     /// `&mut` also serves where the launcher takes `&`.
     pub fn argument(&mut self) -> &mut T {
-        &mut self.0
+        &mut self.0.0
     }
 }
 
-/// The `argument` of a [`Field`] that is not device memory.
-pub trait PassByValue<T> {
-    /// The field itself.
-    fn argument(&mut self) -> T;
+/// The `argument` of a [`Field`] that is read-only memory.
+pub trait LendShared<T> {
+    /// The memory.
+    fn argument(&mut self) -> &T;
 }
 
-impl<T: Copy> PassByValue<T> for Field<T> {
-    fn argument(&mut self) -> T {
+impl<T: Readable> LendShared<T> for Field<T> {
+    fn argument(&mut self) -> &T {
+        &self.0.0
+    }
+}
+
+impl<T> Deref for Field<T> {
+    type Target = Copied<T>;
+
+    fn deref(&self) -> &Copied<T> {
+        &self.0
+    }
+}
+
+/// The value of a [`Field`].
+pub struct Copied<T>(pub T);
+
+impl<T: Copy> Copied<T> {
+    /// The field itself.
+    pub fn argument(&self) -> T {
         self.0
     }
 }

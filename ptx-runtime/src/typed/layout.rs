@@ -92,3 +92,12 @@ pub const fn check_layout<T: DeviceCopy>(refusal: &str, size: u64, class: Class)
         _ => {}
     }
 }
+
+/// As [`check_layout`], for what a pointer points to. An array or struct may stand for any number.
+#[doc(hidden)]
+#[track_caller]
+pub const fn check_element<T: DeviceCopy>(refusal: &str, size: u64, class: Class) {
+    if !matches!(T::CLASS, Class::Other) {
+        check_layout::<T>(refusal, size, class);
+    }
+}

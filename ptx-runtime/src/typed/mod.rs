@@ -29,9 +29,9 @@ pub(crate) mod private {
     pub use super::argument::Argument;
     pub use super::block::{Block, BlockLimit, check_block, with_block};
     pub use super::embed::{Embedded, absent_member};
-    pub use super::field::{Field, FieldIsDeviceCopy, PassByValue};
+    pub use super::field::{Copied, Field, FieldIsDeviceCopy, LendShared};
     pub use super::global::global;
     pub use super::kernel::kernel;
-    pub use super::layout::{Class, check_layout};
+    pub use super::layout::{Class, check_element, check_layout};
     pub use crate::plain::halves::*;
 }

@@ -1,7 +1,7 @@
 //! A kernels crate.
 
 #![deny(warnings, missing_docs)]
-#![forbid(unsafe_code)]
+#![forbid(unsafe_code, dead_code, unreachable_pub, unused_imports)]
 
 pub use gpu;
 

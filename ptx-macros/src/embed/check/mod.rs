@@ -132,6 +132,7 @@ impl<'a> Checker<'a> {
                 bindings: Vec::new(),
                 size: variable.size.unwrap_or_default(),
                 storage: variable.storage,
+                is_element: false,
             });
         }
         self.model.globals.push(Global {

@@ -1,6 +1,6 @@
 //! Checks declared parameters against those of one kernel, or of each member of a family.
 
-use ptx_reader::{Claim, Kernel, Param};
+use ptx_reader::{Claim, Evidence, Kernel, Param, ParamType, Storage};
 use syn::Error;
 
 use super::{Checker, unpassable};
@@ -69,7 +69,7 @@ impl<'a> Checker<'a> {
         Err(Error::new(span, message))
     }
 
-    /// Leaves a by-value type that the macro does not know to the compiler.
+    /// Leaves a type that the macro does not know to the compiler.
     fn defer_layouts(
         &mut self,
         declaration: &'a KernelDeclaration,
@@ -77,33 +77,43 @@ impl<'a> Checker<'a> {
         instances: &[Instance<'a, '_>],
     ) {
         let declared = &declaration.params[index];
-        let DeclaredType::Value(ty) = &declared.ty else {
+        let Some(ty) = declared.ty.named() else {
             return;
         };
+        let is_element = matches!(declared.ty, DeclaredType::Pointer { .. });
         let mut deferred = Vec::new();
         for &(kernel, types) in instances {
             let param = &kernel.params[index];
             let ty = substitute(ty, types);
-            if matches!(ty.kind, ValueKind::Scalar(_)) {
+            let layout = match ty.kind {
+                ValueKind::Scalar(_) => None,
+                ValueKind::Void if is_element => None,
+                _ if is_element => named_element(param),
+                _ => Some((param.size, param.storage)),
+            };
+            let Some((size, storage)) = layout else {
                 continue;
-            }
+            };
             let bindings: Vec<_> = (declaration.generics.iter())
                 .zip(types.iter().map(|member| &member.ty))
                 .filter(|(generic, _)| ty.mentions(generic))
                 .collect();
             let bound: Vec<_> = bindings.iter().map(|(_, ty)| ty.to_string()).collect();
-            let question = (ty.to_string(), bound, param.size, param.storage);
+            let question = (ty.to_string(), bound, size, storage);
             if deferred.contains(&question) {
                 continue;
             }
             deferred.push(question);
+            let (name, kernel) = (&declared.name, source_name(kernel));
+            let part = if is_element { "the element of " } else { "" };
             self.model.layouts.push(LayoutCheck {
                 attrs: &declaration.head.attrs,
-                subject: format!("parameter `{}` of `{}`", declared.name, source_name(kernel)),
+                subject: format!("{part}parameter `{name}` of `{kernel}`"),
                 ty,
                 bindings,
-                size: param.size.into(),
-                storage: param.storage,
+                size: size.into(),
+                storage,
+                is_element,
             });
         }
     }
@@ -141,6 +151,20 @@ fn claim(declared: &DeclaredType, types: &[&MemberType], param: &Param) -> Optio
             element: element.as_ref().and_then(scalar),
         },
     })
+}
+
+/// The size and class of what `param` points to, where no declaration can overrule them.
+fn named_element(param: &Param) -> Option<(u32, Storage)> {
+    let ParamType::Pointer(pointer) = &param.ty else {
+        return None;
+    };
+    let (scalar, evidence) = pointer.element?;
+    let storage = if scalar.is_float() {
+        Storage::Float
+    } else {
+        Storage::Integer
+    };
+    (evidence != Evidence::DataFlow).then_some((scalar.size(), storage))
 }
 
 fn substitute<'a>(ty: &'a ValueType, types: &[&'a MemberType]) -> &'a ValueType {

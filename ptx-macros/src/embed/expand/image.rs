@@ -30,7 +30,8 @@ impl Expander<'_> {
             // The compiler notes the variables that the path reads, and rebuilds when they change.
             const _: &str = #path;
 
-            static __IMAGE: #runtime::Image<'static> = {
+            #[doc = "The file's bytes, with its format, ISA version and target."]
+            pub const IMAGE: #runtime::Image<'static> = {
                 static BYTES: #runtime::__private::Embedded<#length> =
                     #runtime::__private::Embedded::new(#contents);
                 unsafe {
@@ -40,8 +41,8 @@ impl Expander<'_> {
                 }
             };
 
-            #[doc = "The file's bytes, with its format, ISA version and target."]
-            pub const IMAGE: #runtime::Image<'static> = __IMAGE;
+            // This way round, since rust-analyzer may take reading a static for a move out of it.
+            static __IMAGE: #runtime::Image<'static> = IMAGE;
 
             #[doc = #module_docs]
             pub static MODULE: #runtime::Module = #runtime::Module::new(&__IMAGE);

@@ -35,8 +35,9 @@ pub(super) fn module(
     quote! {
         #(#attrs)*
         #[doc = #summary]
-        #[allow(dead_code, nonstandard_style, unreachable_pub, unused_imports)]
-        #[allow(clippy::all, clippy::nursery, clippy::pedantic, clippy::restriction)]
+        // Allowing a lint that the crate forbids is an error, and crates forbid `restriction` lints.
+        #[allow(nonstandard_style, clippy::all, clippy::pedantic)]
+        #[allow(clippy::exhaustive_enums, clippy::impl_trait_in_params)]
         #vis mod #name {
             #items
         }
@@ -96,13 +97,18 @@ impl Expander<'_> {
             Storage::Integer => quote!(Integer),
             _ => quote!(Other),
         };
+        let function = if check.is_element {
+            quote!(check_element)
+        } else {
+            quote!(check_layout)
+        };
         let call = quote_spanned! {check.ty.tokens.span()=>
             __check_layout::<#ty>(#claim, #size, __Class::#class)
         };
         quote! {
             #conditions
             const _: () = {
-                use #runtime::__private::{Class as __Class, check_layout as __check_layout};
+                use #runtime::__private::{Class as __Class, #function as __check_layout};
                 #(#aliases)*
                 #call
             };

@@ -105,7 +105,16 @@ impl Expander<'_> {
             }
             (DeclaredType::Value(ty), _) => {
                 let signature = self.declared_type(ty, Depth::Nested);
-                self.pass_exactly(place, signature, &self.declared_type(ty, Depth::Module))
+                let taken = self.declared_type(ty, Depth::Module);
+                match ty.kind {
+                    // A declared `usize` or `isize` stays exact.
+                    ValueKind::Scalar(wide @ (Scalar::I64 | Scalar::U64))
+                        if ty.to_string() == wide.name() =>
+                    {
+                        self.pass_by_bound(place, signature, &quote!(Like<#taken>))
+                    }
+                    _ => self.pass_exactly(place, signature, &taken),
+                }
             }
             (DeclaredType::Pointer { mutable, element }, _) => {
                 let access = if *mutable {

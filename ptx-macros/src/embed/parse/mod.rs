@@ -199,7 +199,7 @@ impl KernelDeclaration {
         let parentheses = parenthesized!(list in input).span.join();
         let mut params = Vec::new();
         while !list.is_empty() {
-            params.push(ParamDeclaration::parse(&list, &generics)?);
+            params.push(ParamDeclaration::parse(&list, params.len(), &generics)?);
             if !list.is_empty() {
                 list.parse::<Token![,]>()?;
             }
@@ -230,9 +230,12 @@ fn parse_generics(input: ParseStream<'_>) -> Result<Vec<Ident>> {
 }
 
 impl ParamDeclaration {
-    fn parse(input: ParseStream<'_>, generics: &[Ident]) -> Result<Self> {
+    fn parse(input: ParseStream<'_>, index: usize, generics: &[Ident]) -> Result<Self> {
         let docs = doc_text(&input.call(Attribute::parse_outer)?)?;
-        let name = input.parse()?;
+        let name = match input.parse::<Option<Token![_]>>()? {
+            Some(unnamed) => Ident::new(&format!("param_{index}"), unnamed.span),
+            None => input.parse()?,
+        };
         input.parse::<Token![:]>()?;
         let ty: syn::Type = input.parse()?;
         let declared = DeclaredType::new(&ty, generics)?;

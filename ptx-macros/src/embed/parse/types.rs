@@ -2,11 +2,13 @@
 
 use std::fmt;
 
-use proc_macro2::{Ident, TokenStream, TokenTree};
+use proc_macro2::{Ident, TokenStream};
 use ptx_reader::Scalar;
 use quote::ToTokens;
 use syn::{Error, Expr, GenericArgument, Lit, PathArguments, PathSegment, PointerMutability};
 use syn::{Result, Type};
+
+use crate::has_ident;
 
 /// The declared type of a parameter.
 pub(in crate::embed) enum DeclaredType {
@@ -102,6 +104,10 @@ impl fmt::Display for ValueType {
 impl ValueType {
     pub(super) fn new(ty: &Type, generics: &[Ident]) -> Result<Self> {
         let advice = match peel(ty) {
+            ty if last_segment(ty).and_then(opaque_layout).is_some() => {
+                "`Opaque` is only for a parameter that is passed by value: write `_` to keep a \
+                 variable's recovered type, or `c_void` for memory of any element"
+            }
             Type::Path(_) | Type::Array(_) | Type::Macro(_) => {
                 return Ok(Self {
                     tokens: ty.to_token_stream(),
@@ -119,14 +125,7 @@ impl ValueType {
 
     /// Whether the type parameter `generic` occurs in it.
     pub(in crate::embed) fn mentions(&self, generic: &Ident) -> bool {
-        fn occurs(generic: &Ident, tokens: TokenStream) -> bool {
-            tokens.into_iter().any(|token| match token {
-                TokenTree::Ident(ident) => ident == *generic,
-                TokenTree::Group(group) => occurs(generic, group.stream()),
-                _ => false,
-            })
-        }
-        occurs(generic, self.tokens.clone())
+        has_ident(self.tokens.clone(), &|ident| ident == generic)
     }
 }
 

@@ -152,6 +152,70 @@ fn fields_that_are_memory_are_lent() -> Result<()> {
 }
 
 #[test]
+fn a_read_only_field_passes_where_a_parameter_may_be_a_pointer() -> Result<()> {
+    #[derive(KernelLaunch)]
+    #[launch(kernel = kernels::is_set)]
+    struct IsSet<'a>(Option<View<'a, u8>>, &'a mut Buffer<i32>);
+
+    let stream = stream()?;
+    let (bytes, mut out) = (stream.zeros(1)?, stream.zeros(1)?);
+    for (word, expected) in [(Some(bytes.slice(..)?), 1), (None, 0)] {
+        unsafe { IsSet(word, &mut out).launch(&stream, threads(1))? };
+        assert_eq!(stream.download(&out)?, [expected]);
+    }
+    Ok(())
+}
+
+#[test]
+fn a_macro_can_give_the_repr() -> Result<()> {
+    macro_rules! mode {
+        ($repr:ty) => {
+            #[derive(Clone, Copy, DeviceCopy)]
+            #[repr($repr)]
+            enum Mode {
+                Subtract = 1,
+            }
+        };
+    }
+    mode!(i16);
+    embed_ptx! {
+        #[declared_only]
+        mod ops = "kernels/kernels.ptx";
+        fn step(mode: Opaque<2, 2>, values: *mut i32);
+    }
+
+    let stream = stream()?;
+    let mut values = stream.zeros(1)?;
+    unsafe { ops::step(&stream, threads(1), Mode::Subtract, &mut values)? };
+    assert_eq!(stream.download(&values)?, [-1]);
+    Ok(())
+}
+
+#[no_implicit_prelude]
+mod without_a_prelude {
+    use crate::Range;
+
+    ::ptx_runtime::embed_ptx! {
+        mod ops = "kernels/kernels.ptx";
+        fn clamp(range: Range, values: *mut f64);
+    }
+
+    #[derive(::ptx_runtime::KernelLaunch)]
+    #[launch(kernel = ops::clamp, block = 1)]
+    struct Clamp<'a>(Range, ::ptx_runtime::ViewMut<'a, f64>);
+
+    #[test]
+    fn a_declared_kernel_launches() -> ::ptx_runtime::Result<()> {
+        let stream = crate::stream()?;
+        let mut values = stream.zeros(1)?;
+        let clamp = Clamp(Range { low: 2, high: 3.0 }, values.slice_mut(..)?);
+        unsafe { clamp.launch(&stream, crate::threads(1))? };
+        ::core::assert_eq!(stream.download(&values)?, [2.0]);
+        ::core::result::Result::Ok(())
+    }
+}
+
+#[test]
 fn a_generic_struct_launches_a_family() -> Result<()> {
     embed_ptx! {
         #[declared_only]

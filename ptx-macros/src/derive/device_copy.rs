@@ -1,20 +1,21 @@
 //! `#[derive(DeviceCopy)]`.
 
-use proc_macro2::{Ident, TokenStream, TokenTree};
-use quote::{quote, quote_spanned};
+use proc_macro2::{Ident, TokenStream};
+use quote::{ToTokens, quote, quote_spanned};
 use syn::spanned::Spanned;
 use syn::{Data, DeriveInput, Error, Field, Path, Result, Type, parse_quote};
 
 use super::{default_runtime, parse_runtime};
+use crate::has_ident;
 
 pub(crate) fn device_copy(input: &DeriveInput) -> TokenStream {
     let mut runtime = default_runtime();
-    let fields = parse_options(input, &mut runtime).and_then(|()| checked_fields(input));
+    let fields = parse_options(input, &mut runtime).and_then(|()| sort_fields(input));
     match fields {
         Ok(fields) => expand(input, &runtime, &fields),
         // The impls go out beside the error, so that the type's uses do not fail as well.
         Err(error) => {
-            let mut tokens = expand(input, &runtime, &[]);
+            let mut tokens = expand(input, &runtime, &FieldTypes::default());
             tokens.extend(error.into_compile_error());
             tokens
         }
@@ -35,8 +36,14 @@ fn parse_options(input: &DeriveInput, runtime: &mut Path) -> Result<()> {
     Ok(())
 }
 
-/// The types of the fields that the compiler must check.
-fn checked_fields(input: &DeriveInput) -> Result<Vec<&Type>> {
+#[derive(Default)]
+struct FieldTypes<'a> {
+    /// By the compiler.
+    checked: Vec<&'a Type>,
+    vouched_for: Vec<&'a Type>,
+}
+
+fn sort_fields(input: &DeriveInput) -> Result<FieldTypes<'_>> {
     let fields: Vec<_> = match &input.data {
         Data::Struct(data) => data.fields.iter().collect(),
         Data::Union(data) => data.fields.named.iter().collect(),
@@ -47,10 +54,12 @@ fn checked_fields(input: &DeriveInput) -> Result<Vec<&Type>> {
             .collect(),
     };
     require_defined_layout(input)?;
-    let mut types = Vec::new();
+    let mut types = FieldTypes::default();
     for field in fields {
-        if !is_vouched_for(field)? {
-            types.push(&field.ty);
+        if is_vouched_for(field)? {
+            types.vouched_for.push(&field.ty);
+        } else {
+            types.checked.push(&field.ty);
         }
     }
     Ok(types)
@@ -61,11 +70,9 @@ fn require_defined_layout(input: &DeriveInput) -> Result<()> {
         .attrs
         .iter()
         .filter(|attr| attr.path().is_ident("repr"));
-    let mut hints = reprs
-        .filter_map(|attr| attr.meta.require_list().ok())
-        .flat_map(|list| list.tokens.clone());
+    let mut lists = reprs.filter_map(|attr| attr.meta.require_list().ok());
     let fixes_layout = |hint: &Ident| !["Rust", "align", "packed"].iter().any(|weak| hint == weak);
-    if hints.any(|hint| matches!(&hint, TokenTree::Ident(hint) if fixes_layout(hint))) {
+    if lists.any(|list| has_ident(list.tokens.clone(), &fixes_layout)) {
         return Ok(());
     }
     let message = match input.data {
@@ -97,8 +104,8 @@ fn is_vouched_for(field: &Field) -> Result<bool> {
     Err(Error::new_spanned(attr, message))
 }
 
-fn expand(input: &DeriveInput, runtime: &Path, fields: &[&Type]) -> TokenStream {
-    let name = &input.ident;
+fn expand(input: &DeriveInput, runtime: &Path, fields: &FieldTypes<'_>) -> TokenStream {
+    let (name, checked) = (&input.ident, &fields.checked);
     let mut generics = input.generics.clone();
     let parameters: Vec<_> = input
         .generics
@@ -117,9 +124,15 @@ fn expand(input: &DeriveInput, runtime: &Path, fields: &[&Type]) -> TokenStream 
     } else {
         quote!(#runtime::layout::Generic)
     };
-    let checks = fields
+    let checks = checked
         .iter()
         .map(|ty| quote_spanned!(ty.span()=> let _: __FieldIsDeviceCopy<#ty>;));
+
+    // Whoever vouches for `Complex<T>` does not mean `Complex<bool>`.
+    let held = parameters.iter().filter(|&&parameter| {
+        let mut types = fields.vouched_for.iter();
+        types.any(|ty| has_ident(ty.to_token_stream(), &|ident| ident == parameter))
+    });
 
     // The idle `for<..>` defers the bound, so a `bool` field withholds `Element` with no error.
     let inherited = where_clause.iter().flat_map(|clause| &clause.predicates);
@@ -130,7 +143,8 @@ fn expand(input: &DeriveInput, runtime: &Path, fields: &[&Type]) -> TokenStream 
             unsafe impl #impl_generics #runtime::Element for #name #type_generics
             where
                 #(#inherited,)*
-                #(for<'__any> #fields: #runtime::Element,)*
+                #(#held: #runtime::Element,)*
+                #(for<'__any> #checked: #runtime::Element,)*
             {}
 
             #[automatically_derived]

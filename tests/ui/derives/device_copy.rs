@@ -14,9 +14,15 @@ struct HostReference {
 #[repr(C)]
 struct Flagged(f32, bool);
 
+#[derive(Clone, Copy, DeviceCopy)]
+#[repr(C)]
+struct Vouched<T>(#[device_copy(unsafe(plain_data))] std::num::Wrapping<T>);
+
 fn allocate(stream: &Stream) {
     let _ = stream.zeros::<NoRepr>(1);
     let _ = stream.zeros::<Flagged>(1);
+    let _ = stream.zeros::<Vouched<u8>>(1);
+    let _ = stream.zeros::<Vouched<bool>>(1);
 }
 
 fn main() {}

@@ -13,6 +13,9 @@ fn loaded() -> Result<Module> {
     Module::from_bytes("kernels.ptx", include_bytes!("kernels/kernels.ptx"))
 }
 
+/// rustc checks that the types of an alias are FFI-safe.
+type OpaqueClamp = unsafe extern "C" fn(Opaque<16, 8>, *mut f64);
+
 #[test]
 fn an_embedded_or_a_loaded_kernel_launches_with_its_signatures_types() -> Result<()> {
     let stream = stream()?;
@@ -43,6 +46,7 @@ fn a_signature_may_have_structs_bools_and_open_pointers() -> Result<()> {
     }
     assert_eq!(stream.download(&values)?, [2.0]);
 
+    module.kernel::<OpaqueClamp>("clamp")?;
     let range = Opaque::new(Range { low: 3, high: 9.0 });
     unsafe { kernels::clamp::KERNEL.launch(&stream, threads(1), (range, &mut values))? };
     assert_eq!(stream.download(&values)?, [3.0]);

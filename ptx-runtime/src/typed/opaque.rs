@@ -55,8 +55,8 @@ macro_rules! alignments {
     ($($bytes:literal)*) => {$(
         const _: () = {
             #[derive(Clone, Copy)]
-            #[repr(align($bytes))]
-            pub struct Unit;
+            #[repr(C, align($bytes))]
+            pub struct Unit(u8); // Without a field, rustc calls a signature not FFI-safe.
 
             impl Alignment for Align<$bytes> {
                 type Unit = Unit;

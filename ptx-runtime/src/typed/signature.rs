@@ -8,7 +8,7 @@ use ptx_reader::{Claim, Scalar};
 use super::args::{Reads, ReadsAny, Writes, WritesAny};
 use super::argument::Argument;
 use super::opaque::{Align, Alignment};
-use crate::{DeviceCopy, Element, Kernel, LaunchConfig, LaunchStream, Opaque, Result};
+use crate::{DeviceCopy, Element, Kernel, LaunchConfig, LaunchStream, Opaque, Result, Sealed};
 
 /// An `unsafe extern "C" fn(..)` of up to 32 parameters, each a [`DeviceCopy`] value, an
 /// [`Opaque`], or a raw pointer to an [`Element`], `bool` or `c_void`.
@@ -16,7 +16,7 @@ use crate::{DeviceCopy, Element, Kernel, LaunchConfig, LaunchStream, Opaque, Res
     message = "`{Self}` is not the signature of a kernel",
     note = "write `unsafe extern \"C\" fn(..)`, with up to 32 `DeviceCopy` values and raw pointers"
 )]
-pub trait Signature: Sized {
+pub trait Signature: Sealed + Sized {
     /// The tuple that [`Kernel::launch`] takes.
     type Arguments<'a>;
 
@@ -117,6 +117,8 @@ macro_rules! signatures {
         signatures!($($rest)*);
     };
     (@one $($P:ident)*) => {
+        impl<$($P),*> Sealed for unsafe extern "C" fn($($P),*) {}
+
         #[doc(hidden)]
         impl<$($P: Parameter),*> Signature for unsafe extern "C" fn($($P),*) {
             type Arguments<'a> = ($($P::Given<'a>,)*);

@@ -10,7 +10,7 @@ use super::scope::{Binding, Role, Scopes};
 use super::step::{NOTHING, Op, Program, Step, Value};
 use super::{Callee, ssa};
 use crate::syntax::lexer::{Lexeme, key};
-use crate::syntax::{Declaration, Module, Routine, Statement, Statements};
+use crate::syntax::{Body, Declaration, Module, Routine, Statement, Statements};
 use crate::{Error, Space};
 
 pub(super) enum Lowered<'a> {
@@ -32,6 +32,7 @@ pub(super) struct Context<'m, 'a> {
 
 impl<'m, 'a> Context<'m, 'a> {
     pub(super) fn of(module: &'m Module<'a>) -> Self {
+        let bodies = module.routines.iter().flat_map(|routine| &routine.body);
         Self {
             callees: (module.routines.iter())
                 .filter(|routine| !routine.is_kernel && routine.body.is_some())
@@ -39,7 +40,7 @@ impl<'m, 'a> Context<'m, 'a> {
                 .collect(),
             aliases: module.aliases.iter().copied().collect(),
             scopes: Scopes::of(module),
-            opcodes: OpcodeCache::new(),
+            opcodes: OpcodeCache::new(bodies.map(Body::size).sum()),
         }
     }
 

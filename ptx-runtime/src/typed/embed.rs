@@ -79,6 +79,8 @@ use crate::error::bail;
 /// `f16`, `bf16`, `c_void` and [`Opaque<SIZE, ALIGN>`](crate::Opaque) need no import. Any other
 /// type must be in scope in the calling module: a type that is local to a function is not.
 #[macro_export]
+// Keeps the debug info of generated statics from depending on the calling module.
+#[collapse_debuginfo(no)]
 macro_rules! embed_ptx {
     ($($input:tt)*) => {
         $crate::__private::embed! { $crate $($input)* }

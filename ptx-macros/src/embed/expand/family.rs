@@ -1,7 +1,7 @@
 //! A family's generic launch function, and the trait that picks its kernel.
 
 use proc_macro2::{Ident, TokenStream};
-use quote::quote;
+use quote::{quote, quote_spanned};
 
 use super::launcher::{Parts, signature};
 use super::scope::Depth;
@@ -85,7 +85,7 @@ impl Expander<'_> {
         let kernel = quote!(#runtime::Kernel<Signature<#(#used),*>>);
         let body = if member.kernel.is_some() {
             let handle = self.kernel_handle(member.kernel);
-            quote! {
+            quote_spanned! {self.static_span=>
                 static KERNEL: #kernel = #handle;
                 ::core::result::Result::Ok(&KERNEL)
             }

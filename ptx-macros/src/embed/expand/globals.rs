@@ -2,7 +2,7 @@
 
 use proc_macro2::{Literal, TokenStream};
 use ptx_reader::{Scalar, Storage, Variable};
-use quote::quote;
+use quote::{quote, quote_spanned};
 
 use super::launcher::visibility;
 use super::passing::unsigned;
@@ -46,7 +46,7 @@ impl Expander<'_> {
         let symbol = global.variable.map_or("", |variable| &variable.symbol);
         let size = global.variable.and_then(|variable| variable.size);
         let size = Literal::u64_unsuffixed(size.unwrap_or_default());
-        quote! {
+        quote_spanned! {self.static_span=>
             #(#attrs)*
             #[doc = #docs]
             #vis static #name: #runtime::Global<#ty> =

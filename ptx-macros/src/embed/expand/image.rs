@@ -2,7 +2,7 @@
 
 use proc_macro2::{Literal, TokenStream};
 use ptx_reader::{Format, Kernel, LaunchBounds, Version};
-use quote::quote;
+use quote::{quote, quote_spanned};
 
 use super::{Expander, docs};
 
@@ -26,7 +26,12 @@ impl Expander<'_> {
         targets.dedup();
         let targets = targets.join(", ");
         let module_docs = docs::loaded_module(omitted);
-        quote! {
+        let image = quote!(unsafe {
+            #runtime::Image::new(
+                #name, BYTES.#view(), #runtime::Format::#format, #version, #first_cuda, #targets,
+            )
+        });
+        quote_spanned! {self.static_span=>
             // The compiler notes the variables that the path reads, and rebuilds when they change.
             const _: &str = #path;
 
@@ -34,11 +39,7 @@ impl Expander<'_> {
             pub const IMAGE: #runtime::Image<'static> = {
                 static BYTES: #runtime::__private::Embedded<#length> =
                     #runtime::__private::Embedded::new(#contents);
-                unsafe {
-                    #runtime::Image::new(
-                        #name, BYTES.#view(), #runtime::Format::#format, #version, #first_cuda, #targets,
-                    )
-                }
+                #image
             };
 
             // This way round, since rust-analyzer may take reading a static for a move out of it.

@@ -2,7 +2,7 @@
 
 use proc_macro2::{Ident, Literal, Span, TokenStream};
 use ptx_reader::{Kernel, RustNames};
-use quote::{ToTokens, quote};
+use quote::{ToTokens, quote, quote_spanned};
 use syn::Visibility;
 
 use super::passing::{Passing, Place};
@@ -142,7 +142,7 @@ impl Expander<'_> {
         let signature = signature(passings, &[]);
         let handle = self.kernel_handle(kernel);
         let limits = self.block_limits(kernel);
-        quote! {
+        quote_spanned! {self.static_span=>
             #signature
             #[doc = "The kernel's symbol, launch bounds, attributes and occupancy."]
             pub static KERNEL: #runtime::Kernel<Signature> = #handle;

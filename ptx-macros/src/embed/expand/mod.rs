@@ -10,7 +10,7 @@ mod scope;
 
 use std::path::Path;
 
-use proc_macro2::{Ident, Literal, TokenStream, TokenTree};
+use proc_macro2::{Ident, Literal, Span, TokenStream, TokenTree};
 use ptx_reader::Storage;
 use quote::{quote, quote_spanned};
 use syn::spanned::Spanned;
@@ -48,6 +48,7 @@ pub(super) fn items(input: &Input, source: &Source, model: &Model<'_>) -> TokenS
     let expander = Expander {
         runtime: &input.runtime,
         source,
+        static_span: input.runtime.span(),
     };
     let mut items = expander.image(&input.path.tokens, &model.omitted);
     items.extend(expander.import_for(input.declared_types(), Depth::Module));
@@ -78,6 +79,10 @@ struct Expander<'a> {
     /// The path of `ptx-runtime`.
     runtime: &'a TokenTree,
     source: &'a Source,
+    /// The span of generated statics: that of `$crate`, inside `embed_ptx!`. With the call site's,
+    /// their debug info would depend on the whole calling module, and any edit to that would emit
+    /// the images again.
+    static_span: Span,
 }
 
 impl Expander<'_> {

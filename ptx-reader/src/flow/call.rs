@@ -1,10 +1,12 @@
 //! Calls and returns.
 
-use super::Callee;
-use super::facts::{Facts, Rank, uses};
+use std::rc::Rc;
+
+use super::facts::{rank, uses};
 use super::lower::Lowering;
 use super::operand::{Operand, Shape};
 use super::step::{NOTHING, Op, Value};
+use super::{Callee, Summary};
 
 impl Lowering<'_, '_, '_> {
     /// `call (results), callee, (arguments)`, where each list may be left out.
@@ -14,11 +16,10 @@ impl Lowering<'_, '_, '_> {
             _ => (None, first),
         };
         let list = self.operand();
-        let mut arguments = Vec::new();
-        self.each(&list, |_, argument| arguments.push(argument));
-        if list.value == NOTHING && list.is_single() && !list.has_number {
-            arguments.clear();
-        }
+        let arguments = match (list.value, self.others(&list)) {
+            (NOTHING, []) => Vec::new(),
+            (first, others) => [&[first], others].concat(),
+        };
 
         let name = self.text_of(&callee);
         let name = self.context.aliases.get(name).copied().unwrap_or(name);
@@ -27,8 +28,7 @@ impl Lowering<'_, '_, '_> {
             Some(Callee::Summarised(summary))
                 if summary.params.len() == arguments.len() && !list.has_number =>
             {
-                let (params, returned) = (summary.params.clone(), summary.returned);
-                self.apply(&arguments, &params, returned)
+                self.apply(&arguments, &Rc::clone(summary))
             }
             known => {
                 if let Some(Callee::Unvisited(_)) = known {
@@ -36,7 +36,7 @@ impl Lowering<'_, '_, '_> {
                 }
                 self.escape(&callee);
                 self.escape(&list);
-                self.temporary(Op::Define(Rank::Unknown), NOTHING, NOTHING)
+                self.temporary(Op::Define(rank::UNKNOWN), NOTHING, NOTHING)
             }
         };
         if let Some(results) = results {
@@ -47,14 +47,15 @@ impl Lowering<'_, '_, '_> {
     }
 
     /// Does to the arguments what the callee does to its parameters, and gives what it returns.
-    fn apply(&mut self, arguments: &[Value], params: &[Facts], returned: Facts) -> Value {
-        let mut result = self.temporary(Op::Define(returned.rank), NOTHING, NOTHING);
+    fn apply(&mut self, arguments: &[Value], summary: &Summary) -> Value {
+        let Summary { params, returned } = summary;
+        let mut result = self.temporary(Op::Define(returned.rank()), NOTHING, NOTHING);
         for (&argument, param) in arguments.iter().zip(params) {
             self.mark(
                 argument,
                 param.uses & !(uses::RETURNED | uses::MAYBE_RETURNED),
             );
-            self.mark_types(argument, param.types);
+            self.mark_types(argument, param.types());
             if param.uses & uses::MAYBE_RETURNED != 0 {
                 let is_base = param.uses & uses::RETURNED != 0;
                 let share =
@@ -62,7 +63,7 @@ impl Lowering<'_, '_, '_> {
                 result = self.temporary(Op::Move, result, share);
             }
         }
-        self.mark_types(result, returned.types);
+        self.mark_types(result, returned.types());
         result
     }
 

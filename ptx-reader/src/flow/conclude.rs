@@ -1,35 +1,35 @@
 //! From the facts about a parameter's value to its type.
 
-use super::facts::{Facts, Rank, types, uses};
+use super::Sought;
+use super::facts::{Facts, rank, types, uses};
 use crate::{Evidence, Param, ParamType, Pointer, Storage};
 
-/// Whether data flow could add to what is known of a parameter.
-pub(super) fn is_open(param: &Param) -> bool {
-    matches!(
-        param.ty,
-        ParamType::Pointer(_) | ParamType::Undecided | ParamType::Bits
-    )
+/// What data flow could add to what is known of a parameter.
+pub(super) fn sought(param: &Param) -> Option<Sought> {
+    match param.ty {
+        ParamType::Pointer(pointer) if pointer.evidence == Evidence::MangledName => {
+            Some(Sought::Stores)
+        }
+        ParamType::Pointer(_) | ParamType::Undecided | ParamType::Bits => Some(Sought::Types),
+        _ => None,
+    }
 }
 
 /// What a parameter's type says so far about its value.
 pub(super) fn known(param: &Param) -> Facts {
     let (rank, types) = match param.ty {
-        ParamType::Pointer(_) => (Rank::Address, 0),
-        ParamType::Scalar(scalar, _) => (Rank::Number, types::of(scalar)),
-        ParamType::Integer => (Rank::Number, types::INTEGER),
-        ParamType::Bits => (Rank::Number, 0),
-        _ => (Rank::Unknown, 0),
+        ParamType::Pointer(_) => (rank::ADDRESS, 0),
+        ParamType::Scalar(scalar, _) => (rank::NUMBER, types::of(scalar)),
+        ParamType::Integer => (rank::NUMBER, types::INTEGER),
+        ParamType::Bits => (rank::NUMBER, 0),
+        _ => (rank::UNKNOWN, 0),
     };
-    Facts {
-        rank,
-        types,
-        ..Facts::NONE
-    }
+    Facts::of(rank, types)
 }
 
 /// Fills in what stronger evidence has left open.
 pub(super) fn refine(param: &mut Param, facts: Facts) {
-    let float = types::only_float(facts.types)
+    let float = types::only_float(facts.types())
         .filter(|float| param.storage == Storage::Bits && float.size() == param.size);
     param.ty = match (&param.ty, float) {
         (ParamType::Pointer(known), _) => ParamType::Pointer(pointer(*known, facts)),
@@ -40,7 +40,9 @@ pub(super) fn refine(param: &mut Param, facts: Facts) {
         (ParamType::Undecided | ParamType::Bits, Some(float)) => {
             ParamType::Scalar(float, Evidence::DataFlow)
         }
-        (ParamType::Bits, _) if facts.types & !types::BITS == types::INTEGER => ParamType::Integer,
+        (ParamType::Bits, _) if facts.types() & !types::BITS == types::INTEGER => {
+            ParamType::Integer
+        }
         _ => return,
     };
 }

@@ -1,6 +1,6 @@
 //! What one load or store shows about a pointer's element.
 
-use super::facts::{Facts, Rank, types, uses};
+use super::facts::{Facts, rank, types, uses};
 use super::step::Access;
 
 /// The use that an access to `value` makes of its pointer, in a body that has `computed` types.
@@ -8,10 +8,10 @@ use super::step::Access;
 /// How the value is computed with counts for more than the opcode's type: compilers copy floats as
 /// integers, and programs copy pairs of halves as floats.
 pub(super) fn element(access: Access, value: Facts, computed: u8) -> u16 {
-    let types = match value.rank {
-        Rank::Constant => 0,
-        _ if value.types == 0 => value.half_types,
-        _ => value.types,
+    let types = match value.rank() {
+        rank::CONSTANT => 0,
+        _ if value.types() == 0 => value.half_types(),
+        _ => value.types(),
     };
     let (floats, stated) = (types & types::FLOATS, access.ty & types::FLOATS);
     match types::only_float(floats) {

@@ -2,59 +2,63 @@
 //!
 //! The sets are bare integers because the macro runs this unoptimised, where an overloaded `|` is a call.
 
-/// Everything that is known about one value.
+/// Everything that is known about one value. Where values meet, `|` joins their facts.
 #[derive(Clone, Copy)]
 pub(super) struct Facts {
-    pub(super) rank: Rank,
-    /// The [`types`] that it is computed with or from.
-    pub(super) types: u8,
-    /// The [`types`] of the halves that it is packed from or unpacked to.
-    pub(super) half_types: u8,
+    /// Its [`rank`] in the top bits, and in the lowest the [`types`] that it is computed with or
+    /// from. Between them, the types of the halves that it is packed from or unpacked to.
+    pub(super) kind: u16,
     /// Its [`uses`], and those of the values that are derived from it.
     pub(super) uses: u16,
 }
 
+/// How far the types of a value's halves are shifted in [`Facts::kind`].
+pub(super) const HALVES: u32 = 6;
+
 impl Facts {
-    pub(super) const NONE: Self = Self {
-        rank: Rank::Constant,
-        types: 0,
-        half_types: 0,
-        uses: 0,
-    };
+    pub(super) const NONE: Self = Self::of(rank::CONSTANT, 0);
+    pub(super) const UNKNOWN: Self = Self::of(rank::UNKNOWN, 0);
 
-    pub(super) const UNKNOWN: Self = Self {
-        rank: Rank::Unknown,
-        ..Self::NONE
-    };
-}
-
-/// How much a value may be a pointer. Where values meet, the later variant wins.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Rank {
-    /// A literal, which compilers share between all types; null is one.
-    Constant,
-    /// No pointer.
-    Number,
-    /// Perhaps a pointer.
-    Unknown,
-    /// A pointer.
-    Address,
-    /// Holds a term that may be a negated pointer, as in `a + (b - a)`: a sum with it has no one base.
-    Difference,
-}
-
-impl Rank {
-    pub(super) fn or(self, other: Self) -> Self {
-        if self as u8 >= other as u8 {
-            self
-        } else {
-            other
+    pub(super) const fn of(rank: Rank, types: u8) -> Self {
+        Self {
+            kind: rank | types as u16,
+            uses: 0,
         }
     }
 
-    pub(super) fn may_be_pointer(self) -> bool {
-        self as u8 >= Self::Unknown as u8
+    #[inline(always)]
+    pub(super) fn rank(self) -> Rank {
+        self.kind & rank::ALL
     }
+
+    #[inline(always)]
+    pub(super) fn types(self) -> u8 {
+        self.kind as u8 & types::ALL
+    }
+
+    pub(super) fn half_types(self) -> u8 {
+        (self.kind >> HALVES) as u8 & types::ALL
+    }
+}
+
+/// One of the constants in [`rank`].
+pub(super) type Rank = u16;
+
+/// How much a value may be a pointer. Each rank has the bits of those before it, so it wins a `|`.
+pub(super) mod rank {
+    use super::Rank;
+
+    /// A literal, which compilers share between all types; null is one.
+    pub(crate) const CONSTANT: Rank = 0;
+    /// No pointer.
+    pub(crate) const NUMBER: Rank = 0b0001 << 12;
+    /// Perhaps a pointer.
+    pub(crate) const UNKNOWN: Rank = 0b0011 << 12;
+    /// A pointer.
+    pub(crate) const ADDRESS: Rank = 0b0111 << 12;
+    /// Holds a term that may be a negated pointer, as in `a + (b - a)`: a sum with it has no one base.
+    pub(crate) const DIFFERENCE: Rank = 0b1111 << 12;
+    pub(crate) const ALL: Rank = DIFFERENCE;
 }
 
 /// The kinds of arithmetic.
@@ -69,6 +73,7 @@ pub(super) mod types {
     /// Logic and shifts, which compilers apply to floats too.
     pub(crate) const BITS: u8 = 1 << 5;
     pub(crate) const FLOATS: u8 = F16 | BF16 | F32 | F64;
+    pub(crate) const ALL: u8 = FLOATS | INTEGER | BITS;
 
     pub(crate) fn of(scalar: Scalar) -> u8 {
         match scalar {

@@ -1,14 +1,14 @@
 //! The steps of each class of instruction.
 
 use super::element::computed_in_place;
-use super::facts::{Rank, types, uses};
+use super::facts::{rank, types, uses};
 use super::lower::Lowering;
 use super::opcode::{Class, Memory, Opcode, Wide};
 use super::operand::{Operand, Shape};
 use super::scope::Role;
 use super::step::{Access, NOTHING, Op, Value};
 
-const UNKNOWN: Op = Op::Define(Rank::Unknown);
+const UNKNOWN: Op = Op::Define(rank::UNKNOWN);
 const INTEGER: Op = Op::Compute {
     yields: types::INTEGER,
     takes: types::INTEGER,
@@ -16,6 +16,10 @@ const INTEGER: Op = Op::Compute {
 
 impl Lowering<'_, '_, '_> {
     pub(super) fn instruction(&mut self, opcode: Opcode) {
+        let matters = matches!(opcode.matters_for, Some(least) if least as u8 <= self.sought as u8);
+        if !matters && self.skip_plain_operands() {
+            return;
+        }
         let first = self.operand();
         match opcode.class {
             Class::Compute => self.compute(opcode, &first, 0),
@@ -24,7 +28,7 @@ impl Lowering<'_, '_, '_> {
             Class::Select => {
                 let (left, right) = (self.source(), self.source());
                 self.assign(first.value, Op::Move, left, right);
-                return;
+                let _predicate = self.operand();
             }
             Class::Shuffle => {
                 let source = self.source();
@@ -34,12 +38,12 @@ impl Lowering<'_, '_, '_> {
             Class::DeviceAddress => {
                 let source = self.source();
                 self.mark(source, uses::ADDRESS);
-                let address = self.temporary(Op::Define(Rank::Address), NOTHING, NOTHING);
+                let address = self.temporary(Op::Define(rank::ADDRESS), NOTHING, NOTHING);
                 self.assign(first.value, Op::Move, source, address);
             }
             Class::OtherAddress => {
                 self.source();
-                self.assign(first.value, Op::Define(Rank::Address), NOTHING, NOTHING);
+                self.assign(first.value, Op::Define(rank::ADDRESS), NOTHING, NOTHING);
             }
             Class::Load(memory) => self.load(memory, opcode.takes, &first),
             Class::Store(memory) => self.store(memory, opcode.takes, &first),
@@ -72,8 +76,13 @@ impl Lowering<'_, '_, '_> {
 
     fn compute(&mut self, opcode: Opcode, results: &Operand, uses: u16) {
         let (yields, takes) = (opcode.yields, opcode.takes.ty);
-        let (left, right) = (self.source(), self.source());
-        while self.statements.has_operands() {
+        let left = self.source();
+        let right = if self.has_operands() {
+            self.source()
+        } else {
+            NOTHING
+        };
+        while self.has_operands() {
             let source = self.source();
             self.mark_types(source, takes);
         }
@@ -111,7 +120,7 @@ impl Lowering<'_, '_, '_> {
 
     /// A value that is made of these parts. Only a pair passes its types on.
     fn pack(&mut self, parts: &Operand) -> Value {
-        match self.members[parts.others.0..parts.others.1] {
+        match *self.others(parts) {
             [second] => self.temporary(Op::Pack, parts.value, second),
             _ => self.temporary(UNKNOWN, NOTHING, NOTHING),
         }
@@ -131,7 +140,7 @@ impl Lowering<'_, '_, '_> {
                 self.source(),
             ),
             // The upper half of a pointer that came in two.
-            Wide::ShiftLeft if self.text_of(&second) == "32" => {
+            Wide::ShiftLeft if self.text_of(&second) == b"32" => {
                 self.mark(left, uses::ESCAPES);
                 (UNKNOWN, NOTHING, NOTHING)
             }

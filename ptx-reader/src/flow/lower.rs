@@ -3,58 +3,76 @@
 use std::borrow::Cow;
 use std::collections::HashMap;
 
-use super::facts::Rank;
+use super::facts::rank;
 use super::opcode::Opcode;
 use super::opcode_cache::OpcodeCache;
 use super::scope::{Binding, Role, Scopes};
 use super::step::{NOTHING, Op, Program, Step, Value};
-use super::{Callee, ssa};
-use crate::syntax::lexer::{Lexeme, key};
+use super::{Callee, Sought, ssa};
+use crate::interner::Interner;
+use crate::syntax::lexer::{BLANK, IN_LINE, IN_WORD};
 use crate::syntax::{Body, Declaration, Module, Routine, Statement, Statements};
 use crate::{Error, Space};
+
+/// Compilers' output has a step for about every 28 bytes.
+const BYTES_PER_STEP: usize = 24;
 
 pub(super) enum Lowered<'a> {
     Program(Program),
     /// These callees must be summarised first.
-    Needs(Vec<&'a str>),
+    Needs(Vec<&'a [u8]>),
     /// The body is beyond the analysis, so nothing is claimed about it.
     Nothing,
 }
 
 /// What the bodies of a module share.
 pub(super) struct Context<'m, 'a> {
-    pub(super) callees: HashMap<&'a str, Callee<'m, 'a>>,
+    pub(super) callees: HashMap<&'a [u8], Callee<'m, 'a>>,
     /// The function that each alias stands for.
-    pub(super) aliases: HashMap<&'a str, &'a str>,
-    scopes: Scopes<'a>,
+    pub(super) aliases: HashMap<&'a [u8], &'a [u8]>,
+    variables: Interner<'a>,
     opcodes: OpcodeCache<'a>,
 }
 
 impl<'m, 'a> Context<'m, 'a> {
     pub(super) fn of(module: &'m Module<'a>) -> Self {
         let bodies = module.routines.iter().flat_map(|routine| &routine.body);
+        let mut variables = Interner::with_capacity(module.variables.len());
+        for variable in &module.variables {
+            variables.insert(variable.name.as_bytes());
+        }
         Self {
             callees: (module.routines.iter())
                 .filter(|routine| !routine.is_kernel && routine.body.is_some())
-                .map(|function| (function.name, Callee::Unvisited(function)))
+                .map(|function| (function.name.as_bytes(), Callee::Unvisited(function)))
                 .collect(),
-            aliases: module.aliases.iter().copied().collect(),
-            scopes: Scopes::of(module),
+            aliases: (module.aliases.iter())
+                .map(|(alias, function)| (alias.as_bytes(), function.as_bytes()))
+                .collect(),
+            variables,
             opcodes: OpcodeCache::new(bodies.map(Body::size).sum()),
         }
     }
 
-    pub(super) fn lower(&mut self, routine: &Routine<'a>) -> Result<Lowered<'a>, Error> {
+    pub(super) fn lower(
+        &mut self,
+        routine: &Routine<'a>,
+        sought: Sought,
+    ) -> Result<Lowered<'a>, Error> {
         let Some(body) = &routine.body else {
             return Ok(Lowered::Nothing);
         };
-        self.scopes.start_body();
+        let (text, position) = body.text();
         let lowering = Lowering {
             context: self,
+            sought,
+            text,
+            position,
             statements: body.statements(),
             size: body.size(),
+            scopes: Scopes::new(),
             program: Program {
-                steps: Vec::new(),
+                steps: Vec::with_capacity(body.size() / BYTES_PER_STEP),
                 values: routine.params.len() as Value + 1,
                 returned: Vec::new(),
             },
@@ -72,18 +90,24 @@ impl<'m, 'a> Context<'m, 'a> {
 /// The state of lowering one body.
 pub(super) struct Lowering<'c, 'm, 'a> {
     pub(super) context: &'c mut Context<'m, 'a>,
+    pub(super) sought: Sought,
+    /// The file up to the body's end, and how far it has been read.
+    pub(super) text: &'a [u8],
+    pub(super) position: usize,
+    /// Reads whatever is not an instruction in its usual form.
     pub(super) statements: Statements<'a>,
     /// The body's length in bytes.
     size: usize,
+    pub(super) scopes: Scopes<'a>,
     pub(super) program: Program,
     /// Up to `member_count`, the names after the first in this instruction's operands.
     pub(super) members: Vec<Value>,
-    pub(super) member_count: usize,
+    pub(super) member_count: u32,
     pub(super) return_variable: Value,
     /// Whether this instruction may not run.
     pub(super) is_guarded: bool,
     is_beyond_us: bool,
-    pub(super) needs: Vec<&'a str>,
+    pub(super) needs: Vec<&'a [u8]>,
 }
 
 impl<'a> Lowering<'_, '_, 'a> {
@@ -95,19 +119,26 @@ impl<'a> Lowering<'_, '_, 'a> {
         for returned in &routine.returns {
             self.return_variable = self.declare(returned);
         }
-        loop {
+        while self.position < self.text.len() {
             self.member_count = 0;
-            if let Some(word) = self.statements.plain_opcode() {
-                let text = &self.statements.lexer.source[word.start..word.end];
-                let opcode = self.context.opcodes.get(text, word.key);
-                self.is_guarded = false;
-                self.instruction(opcode);
-                continue;
-            }
-            match self.statements.next() {
-                Some(Ok(ref statement)) => self.statement(statement),
-                Some(Err(error)) => return Err(error),
-                None => break,
+            match self.text[self.position] {
+                b';' => self.step_over(1),
+                b'{' => {
+                    self.scopes.open();
+                    self.step_over(1);
+                }
+                b'}' => {
+                    self.scopes.close();
+                    self.step_over(1);
+                }
+                b'/' if self.byte(self.position + 1) == b'/' => {
+                    self.position = IN_LINE.skip(self.text, self.position);
+                    self.step_over(0);
+                }
+                _ => match self.familiar_opcode() {
+                    Some(opcode) => self.instruction(opcode),
+                    None => self.statement()?,
+                },
             }
         }
         self.leave();
@@ -118,52 +149,104 @@ impl<'a> Lowering<'_, '_, 'a> {
         })
     }
 
-    fn statement(&mut self, statement: &Statement<'a>) {
+    /// The byte at `position`, or NUL past the body's end.
+    #[inline(always)]
+    pub(super) fn byte(&self, position: usize) -> u8 {
+        if position < self.text.len() {
+            self.text[position]
+        } else {
+            0
+        }
+    }
+
+    /// Steps over this many bytes and the blanks after them.
+    #[inline(always)]
+    fn step_over(&mut self, bytes: usize) {
+        self.position = BLANK.skip_few(self.text, self.position + bytes);
+    }
+
+    /// Takes a guard and an opcode, if they are spaced as usual and the opcode has come before.
+    #[inline]
+    fn familiar_opcode(&mut self) -> Option<Opcode> {
+        let (text, mut start) = (self.text, self.position);
+        self.is_guarded = text[start] == b'@';
+        if self.is_guarded {
+            start += if self.byte(start + 1) == b'!' { 2 } else { 1 };
+            if self.byte(start) != b'%' || !IN_WORD.has(self.byte(start + 1)) {
+                return None;
+            }
+            start = BLANK.skip_few(text, IN_WORD.skip_few(text, start + 1));
+        }
+        let (opcode, end) = self.context.opcodes.find(text, start)?;
+        let operands = BLANK.skip_few(text, end);
+        // It may be a label, or have more modifiers.
+        if let b':' | b'.' | b'/' | b'#' = self.byte(operands) {
+            return None;
+        }
+        self.position = operands;
+        Some(opcode)
+    }
+
+    fn statement(&mut self) -> Result<(), Error> {
+        self.statements.seek(self.position);
+        let statement = self.statements.next();
+        self.position = self.statements.position();
         match statement {
-            Statement::Instruction(instruction) => {
+            Some(Ok(Statement::Instruction(ref instruction))) => {
                 self.is_guarded = instruction.guard.is_some();
-                let opcode = match &instruction.opcode {
-                    Cow::Borrowed(text) => self.context.opcodes.get(text.as_bytes(), key(text)),
-                    Cow::Owned(text) => Opcode::of(text),
+                let opcode = match instruction.opcode {
+                    Cow::Borrowed(word) => self.context.opcodes.get(word),
+                    Cow::Owned(ref words) => Opcode::of(words),
                 };
                 self.instruction(opcode);
             }
-            Statement::Open => self.context.scopes.open(),
-            Statement::Close => self.context.scopes.close(),
-            Statement::Label(name) => {
-                let label = self.resolve_name(name.as_bytes(), 0, name.len()).value;
-                self.context.scopes.confine_label(name);
+            Some(Ok(Statement::Open)) => self.scopes.open(),
+            Some(Ok(Statement::Close)) => self.scopes.close(),
+            Some(Ok(Statement::Label(name))) => {
+                let label = self.resolve(name.as_bytes()).value;
+                self.scopes.confine_label(name.as_bytes());
                 self.emit(Op::Label, NOTHING, label, NOTHING);
             }
-            Statement::Declarations(declarations) => {
+            Some(Ok(Statement::Declarations(ref declarations))) => {
                 for declaration in declarations {
                     self.declare(declaration);
                 }
             }
-            Statement::Location { .. } => {}
-            Statement::Directive(".branchtargets") => {
-                while self.statements.has_operands() {
-                    let target = self.operand();
-                    // `L<4>` abbreviates four labels.
-                    self.is_beyond_us |= target.has_number;
-                    self.emit(Op::Jump, NOTHING, target.value, NOTHING);
-                }
-            }
-            Statement::Directive(".pragma" | ".callprototype" | ".calltargets" | ".file") => {}
-            // Without a `;` of its own, it would swallow the next instruction.
-            Statement::Directive(_) => self.is_beyond_us = true,
+            Some(Ok(Statement::Directive(name))) => self.directive(name),
+            Some(Ok(Statement::Location { .. })) | None => {}
+            Some(Err(error)) => return Err(error),
         }
+        Ok(())
+    }
+
+    fn directive(&mut self, name: &str) {
+        if name == ".branchtargets" {
+            while self.has_operands() {
+                let target = self.operand();
+                // `L<4>` abbreviates four labels.
+                self.is_beyond_us |= target.has_number;
+                self.emit(Op::Jump, NOTHING, target.value, NOTHING);
+            }
+            return;
+        }
+        // Without a `;` of its own, any other would swallow the next instruction.
+        self.is_beyond_us |= !matches!(
+            name,
+            ".pragma" | ".callprototype" | ".calltargets" | ".file"
+        );
+        self.statements.skip_operands();
+        self.position = self.statements.position();
     }
 
     fn declare(&mut self, declaration: &Declaration<'a>) -> Value {
-        let (name, scopes) = (declaration.name, &mut self.context.scopes);
+        let (name, scopes) = (declaration.name.as_bytes(), &mut self.scopes);
         let is_register = matches!(declaration.space, Space::Register);
         // The parts of a vector register go by names of their own.
         self.is_beyond_us |= is_register && !declaration.is_scalar();
         if let Some(count) = declaration.range {
             // A body cannot mention more registers than it has bytes.
             let is_modest = self.program.values as usize + count as usize <= self.size;
-            if is_modest && scopes.declare_range(name, self.program.values, count) {
+            if is_modest && scopes.ranges.declare(name, self.program.values, count) {
                 self.program.values += count;
             } else {
                 // Its registers are then known by name, which does not tell them from outer ones.
@@ -172,7 +255,7 @@ impl<'a> Lowering<'_, '_, 'a> {
             self.is_beyond_us |= !is_register;
             return NOTHING;
         }
-        self.is_beyond_us |= scopes.in_range(key(name), name.len()) != NOTHING;
+        self.is_beyond_us |= scopes.ranges.find(name, 0).1 == name.len();
         let role = match declaration.space {
             Space::Register => Role::Register,
             Space::Param if declaration.is_scalar() => Role::Param(declaration.ty.size() as u8),
@@ -183,41 +266,34 @@ impl<'a> Lowering<'_, '_, 'a> {
             value: self.program.values,
             role,
         };
-        self.context.scopes.declare(name, binding);
+        self.scopes.declare(name, binding);
         self.introduce(binding);
         binding.value
     }
 
-    /// What a word stands for here.
-    pub(super) fn resolve(&mut self, word: &Lexeme) -> Binding {
-        match self
-            .context
-            .scopes
-            .in_range(word.key, word.end - word.start)
-        {
-            NOTHING => self.resolve_name(self.statements.lexer.source, word.start, word.end),
-            value => Binding {
-                value,
-                role: Role::Register,
-            },
+    /// What a name outside the ranges stands for here.
+    pub(super) fn resolve(&mut self, name: &'a [u8]) -> Binding {
+        let binding = self.scopes.binding(name);
+        if binding.value != NOTHING {
+            return *binding;
         }
-    }
-
-    fn resolve_name(&mut self, text: &'a [u8], start: usize, end: usize) -> Binding {
-        let binding = (self.context.scopes).resolve(text, start, end, self.program.values);
-        if binding.value == self.program.values {
-            self.introduce(binding);
+        binding.value = self.program.values;
+        if self.context.variables.contains(name) {
+            binding.role = Role::Variable;
         }
+        let binding = *binding;
+        self.introduce(binding);
         binding
     }
 
     fn introduce(&mut self, binding: Binding) {
         self.program.values += 1;
         if let Role::Variable = binding.role {
-            self.emit(Op::Define(Rank::Address), binding.value, NOTHING, NOTHING);
+            self.emit(Op::Define(rank::ADDRESS), binding.value, NOTHING, NOTHING);
         }
     }
 
+    #[inline]
     pub(super) fn emit(&mut self, op: Op, result: Value, left: Value, right: Value) {
         self.program.steps.push(Step {
             op,
@@ -235,6 +311,7 @@ impl<'a> Lowering<'_, '_, 'a> {
     }
 
     /// Assigns to a register, which under a guard may keep what it had.
+    #[inline]
     pub(super) fn assign(&mut self, register: Value, op: Op, left: Value, right: Value) {
         if self.is_guarded {
             let value = self.temporary(op, left, right);

@@ -11,14 +11,17 @@ mod element;
 mod facts;
 mod instruction;
 mod lower;
-mod names;
+
 mod opcode;
 mod opcode_cache;
 mod operand;
+mod ranges;
 mod scope;
 mod solve;
 mod ssa;
 mod step;
+
+use std::rc::Rc;
 
 use self::facts::Facts;
 use self::lower::{Context, Lowered};
@@ -32,10 +35,18 @@ struct Summary {
     returned: Facts,
 }
 
+/// What the analysis of a body is to find. Each includes the one before it.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Sought {
+    /// Which pointers are written through: a mangled name has given the rest.
+    Stores,
+    Types,
+}
+
 /// How far the analysis of a device function has come.
 enum Callee<'m, 'a> {
     Unvisited(&'m Routine<'a>),
-    Summarised(Summary),
+    Summarised(Rc<Summary>),
     /// Being visited, so that a call to it is recursive; or beyond the analysis.
     Unknown,
 }
@@ -61,11 +72,11 @@ impl<'m, 'a> Analysis<'m, 'a> {
         kernel: &mut Kernel,
         routine: &Routine<'a>,
     ) -> Result<(), Error> {
-        if !kernel.params.iter().any(conclude::is_open) {
+        let Some(sought) = kernel.params.iter().filter_map(conclude::sought).max() else {
             return Ok(());
-        }
+        };
         let program = loop {
-            match self.lower(routine)? {
+            match self.lower(routine, sought)? {
                 Lowered::Program(program) => break program,
                 Lowered::Needs(callees) => self.summarise(callees)?,
                 Lowered::Nothing => return Ok(()),
@@ -81,8 +92,8 @@ impl<'m, 'a> Analysis<'m, 'a> {
             let ranks = kernel
                 .params
                 .iter()
-                .map(|param| conclude::known(param).rank);
-            if !solution.met_ambiguous_sum || ranks.eq(known.iter().map(|facts| facts.rank)) {
+                .map(|param| conclude::known(param).rank());
+            if !solution.met_ambiguous_sum || ranks.eq(known.iter().map(|facts| facts.rank())) {
                 break;
             }
         }
@@ -90,8 +101,8 @@ impl<'m, 'a> Analysis<'m, 'a> {
     }
 
     /// Summarises these functions and all that they call, without recursing: calls may nest deeply.
-    fn summarise(&mut self, mut waiting: Vec<&'a str>) -> Result<(), Error> {
-        let mut started: Vec<(&'a str, &'m Routine<'a>, usize)> = Vec::new();
+    fn summarise(&mut self, mut waiting: Vec<&'a [u8]>) -> Result<(), Error> {
+        let mut started: Vec<(&'a [u8], &'m Routine<'a>, usize)> = Vec::new();
         loop {
             let (name, function) = match started.pop_if(|(.., level)| *level == waiting.len()) {
                 Some((name, function, _)) => (name, function),
@@ -105,13 +116,13 @@ impl<'m, 'a> Analysis<'m, 'a> {
                 },
             };
             self.context.callees.insert(name, Callee::Unknown);
-            match self.lower(function)? {
+            match self.lower(function, Sought::Types)? {
                 Lowered::Program(program) => {
                     let unknown = vec![Facts::UNKNOWN; function.params.len()];
                     let summary = solve(&program, &unknown).summary;
                     self.context
                         .callees
-                        .insert(name, Callee::Summarised(summary));
+                        .insert(name, Callee::Summarised(Rc::new(summary)));
                 }
                 Lowered::Needs(callees) => {
                     started.push((name, function, waiting.len()));
@@ -122,8 +133,8 @@ impl<'m, 'a> Analysis<'m, 'a> {
         }
     }
 
-    fn lower(&mut self, routine: &Routine<'a>) -> Result<Lowered<'a>, Error> {
-        match self.context.lower(routine) {
+    fn lower(&mut self, routine: &Routine<'a>, sought: Sought) -> Result<Lowered<'a>, Error> {
+        match self.context.lower(routine, sought) {
             Err(_) if self.is_future => Ok(Lowered::Nothing),
             outcome => outcome,
         }

@@ -1,5 +1,6 @@
 //! Sorts opcodes by what they can do with a pointer or a float. Any that is not listed is `Unknown`.
 
+use super::Sought;
 use super::element::computed_in_place;
 use super::facts::types::{BF16, BITS, F16, F32, F64, FLOATS, INTEGER};
 use super::facts::uses;
@@ -13,6 +14,8 @@ pub(super) struct Opcode {
     pub(super) yields: u8,
     /// The last type that it names: that of its sources, or of the memory it accesses.
     pub(super) takes: Access,
+    /// The least that must be sought for it to matter. Logic on predicates never does.
+    pub(super) matters_for: Option<Sought>,
 }
 
 #[derive(Clone, Copy)]
@@ -82,6 +85,7 @@ impl Opcode {
         class: Class::Unknown,
         yields: 0,
         takes: Access { size: 0, ty: 0 },
+        matters_for: Some(Sought::Stores),
     };
 
     pub(super) fn of(text: &str) -> Self {
@@ -99,7 +103,17 @@ impl Opcode {
             class: class(name, &modifiers, first, last),
             yields: first.ty,
             takes: last,
+            ..Self::UNKNOWN
         };
+        // The register that `cvt` writes may be wider than its type.
+        let is_narrow = first.size <= 4 && name != "cvt" && !modifiers.contains(&"wide");
+        match opcode.class {
+            Class::Compute | Class::Move if modifiers == ["pred"] => opcode.matters_for = None,
+            Class::Compute if is_narrow || name == "setp" => {
+                opcode.matters_for = Some(Sought::Types)
+            }
+            _ => {}
+        }
         // With mixed precision, the sources are not all of the last type.
         if types.len() > 1 && !matches!(name, "cvt" | "set") {
             opcode.takes.ty = 0;

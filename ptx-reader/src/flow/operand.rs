@@ -1,10 +1,18 @@
 //! Reads an instruction's operands, whatever their shape.
+//!
+//! They are most of a file, so they are read from its bytes, with no tokens in between. The cursor
+//! rests on the start of an operand, or on what ends the statement.
 
-use super::facts::{Rank, uses};
+use super::facts::{rank, uses};
 use super::lower::Lowering;
 use super::scope::{Binding, Role};
 use super::step::{NOTHING, Op, Value};
+use crate::scan::ByteSet;
+use crate::syntax::lexer::{BLANK, IN_WORD};
 use crate::syntax::{Constant, TokenKind};
+
+/// Bytes that can neither end a statement nor hide its end.
+static IN_PLAIN_OPERANDS: ByteSet = ByteSet::alphanumeric().and(b" \t_$%.,[]+-!|");
 
 /// One operand: a name, a literal, or several of them in brackets.
 #[derive(Clone, Copy)]
@@ -14,9 +22,9 @@ pub(super) struct Operand {
     pub(super) value: Value,
     pub(super) role: Role,
     /// Where its other names lie in [`Lowering::members`].
-    pub(super) others: (usize, usize),
-    /// Where the text of its last number or name lies in the source.
-    text: (usize, usize),
+    pub(super) others: (u32, u32),
+    /// Where its last number, or name outside the ranges, lies in the text.
+    text: (u32, u32),
     pub(super) has_number: bool,
     is_negative: bool,
 }
@@ -34,101 +42,173 @@ pub(super) enum Shape {
 }
 
 impl Operand {
+    const EMPTY: Self = Self {
+        shape: Shape::Plain,
+        value: NOTHING,
+        role: Role::Register,
+        others: (0, 0),
+        text: (0, 0),
+        has_number: false,
+        is_negative: false,
+    };
+
     pub(super) fn is_missing(&self) -> bool {
         matches!(self.shape, Shape::Missing)
     }
 
+    #[inline(always)]
     pub(super) fn is_single(&self) -> bool {
         self.others.0 == self.others.1
     }
 }
 
 impl<'a> Lowering<'_, '_, 'a> {
+    #[inline(always)]
+    pub(super) fn has_operands(&self) -> bool {
+        !matches!(self.byte(self.position), b';' | b'}' | 0)
+    }
+
+    #[inline(always)]
     pub(super) fn operand(&mut self) -> Operand {
-        let mut operand = Operand {
-            shape: Shape::Missing,
-            value: NOTHING,
-            role: Role::Register,
-            others: (self.member_count, self.member_count),
-            text: (0, 0),
-            has_number: false,
-            is_negative: false,
-        };
-        if let Some(lexeme) = self.statements.lone_operand() {
-            (operand.shape, operand.text) = (Shape::Plain, (lexeme.start, lexeme.end));
-            match lexeme.kind {
-                TokenKind::Word => {
-                    Binding {
-                        value: operand.value,
-                        role: operand.role,
-                    } = self.resolve(&lexeme)
-                }
-                _ => operand.has_number = true,
-            }
-            return operand;
+        match self.lone_register() {
+            NOTHING => self.compound_operand(),
+            value => Operand {
+                value,
+                ..Operand::EMPTY
+            },
         }
-        let (mut shape, mut depth, mut is_first) = (Shape::Plain, 0, true);
-        loop {
-            let lexeme = self.statements.operand_lexeme();
-            match lexeme.kind {
-                TokenKind::End => break,
-                TokenKind::Punctuation(b',') if depth <= 0 => break,
-                TokenKind::Word => {
-                    let binding = self.resolve(&lexeme);
+    }
+
+    /// The next operand as one value.
+    #[inline(always)]
+    pub(super) fn source(&mut self) -> Value {
+        match self.lone_register() {
+            NOTHING => {
+                let operand = self.compound_operand();
+                self.value_of(&operand)
+            }
+            value => value,
+        }
+    }
+
+    /// Takes the next operand if it is one register of a range, and otherwise gives [`NOTHING`].
+    #[inline]
+    fn lone_register(&mut self) -> Value {
+        let (value, end) = self.scopes.ranges.find(self.text, self.position);
+        self.position = match self.byte(end) {
+            b',' if value != NOTHING => BLANK.skip_few(self.text, end + 1),
+            b';' => end,
+            _ => return NOTHING,
+        };
+        value
+    }
+
+    fn compound_operand(&mut self) -> Operand {
+        let mut operand = Operand {
+            others: (self.member_count, self.member_count),
+            ..Operand::EMPTY
+        };
+        if !self.has_operands() {
+            operand.shape = Shape::Missing;
+        }
+        let (text, mut position) = (self.text, self.position);
+        let (mut depth, mut open_vectors, mut is_first) = (0, 0, true);
+        while position < text.len() {
+            let start = position;
+            position += 1;
+            match text[start] {
+                b'%' if !IN_WORD.has(self.byte(position)) => {}
+                b'%' | b'a'..=b'z' | b'$' | b'_' | b'A'..=b'Z' => {
+                    let (value, end) = self.scopes.ranges.find(text, start);
+                    let binding = if value != NOTHING && !IN_WORD.has(self.byte(end)) {
+                        position = end;
+                        let role = Role::Register;
+                        Binding { value, role }
+                    } else {
+                        position = IN_WORD.skip(text, position);
+                        operand.text = (start as u32, position as u32);
+                        self.resolve(&text[start..position])
+                    };
                     if is_first {
                         (operand.value, operand.role) = (binding.value, binding.role);
                     } else {
-                        self.members.truncate(self.member_count);
+                        self.members.truncate(self.member_count as usize);
                         self.members.push(binding.value);
                         self.member_count += 1;
                         operand.others.1 = self.member_count;
                     }
-                    operand.text = (lexeme.start, lexeme.end);
                     is_first = false;
                 }
-                TokenKind::Number => {
-                    operand.text = (lexeme.start, lexeme.end);
-                    operand.has_number = true;
-                    is_first = false;
+                b'0'..=b'9' => {
+                    position = IN_WORD.skip_few(text, position);
+                    operand.text = (start as u32, position as u32);
+                    (operand.has_number, is_first) = (true, false);
                 }
-                TokenKind::Punctuation(b'-' | b'~') => operand.is_negative = true,
-                TokenKind::Punctuation(bracket @ (b'[' | b'(' | b'{')) => {
-                    match (depth, bracket) {
-                        (0, b'[') => shape = Shape::Address,
-                        (0, b'(') => shape = Shape::Parenthesised,
-                        _ => {}
+                b',' if depth <= 0 && open_vectors == 0 => {
+                    position = BLANK.skip_few(text, position);
+                    break;
+                }
+                b'}' if open_vectors > 0 => (depth, open_vectors) = (depth - 1, open_vectors - 1),
+                b';' | b'}' => {
+                    position = start;
+                    break;
+                }
+                b'{' => (depth, open_vectors) = (depth + 1, open_vectors + 1),
+                b'[' if depth == 0 => (depth, operand.shape) = (1, Shape::Address),
+                b'(' if depth == 0 => (depth, operand.shape) = (1, Shape::Parenthesised),
+                b'[' | b'(' => depth += 1,
+                b']' | b')' => depth -= 1,
+                b'-' | b'~' => operand.is_negative = true,
+                // A comment, a string, a modifier or a fraction, which are the lexer's business.
+                b'/' | b'#' | b'"' | b'.' => {
+                    let lexeme = self.statements.seek(start);
+                    if lexeme.start > start {
+                        position = lexeme.start;
+                    } else {
+                        position = lexeme.end;
+                        operand.has_number |= lexeme.kind == TokenKind::Number;
+                        is_first &= !operand.has_number;
                     }
-                    depth += 1;
                 }
-                TokenKind::Punctuation(b']' | b')' | b'}') => depth -= 1,
                 _ => {}
             }
-            operand.shape = shape;
         }
+        self.position = position;
         operand
     }
 
-    /// The next operand as one value.
-    pub(super) fn source(&mut self) -> Value {
-        let operand = self.operand();
-        self.value_of(&operand)
+    /// Steps over the operands, unless it takes reading them to find their end.
+    #[inline(always)]
+    pub(super) fn skip_plain_operands(&mut self) -> bool {
+        let end = IN_PLAIN_OPERANDS.skip(self.text, self.position);
+        let is_plain = self.byte(end) == b';';
+        if is_plain {
+            self.position = end;
+        }
+        is_plain
     }
 
     /// An operand as one value. If it is several, or the address of a `.param`, they escape.
     pub(super) fn value_of(&mut self, operand: &Operand) -> Value {
-        if operand.others.0 == operand.others.1 && !matches!(operand.role, Role::Param(_)) {
+        if operand.is_single() && !matches!(operand.role, Role::Param(_)) {
             return operand.value;
         }
         self.escape(operand);
-        self.temporary(Op::Define(Rank::Unknown), NOTHING, NOTHING)
+        self.temporary(Op::Define(rank::UNKNOWN), NOTHING, NOTHING)
+    }
+
+    /// The names after the first in an operand.
+    pub(super) fn others(&self, operand: &Operand) -> &[Value] {
+        &self.members[operand.others.0 as usize..operand.others.1 as usize]
     }
 
     /// Calls `visit` on each name in an operand.
+    #[inline]
     pub(super) fn each(&mut self, operand: &Operand, mut visit: impl FnMut(&mut Self, Value)) {
         visit(self, operand.value);
         let mut index = operand.others.0;
         while index < operand.others.1 {
-            visit(self, self.members[index]);
+            visit(self, self.members[index as usize]);
             index += 1;
         }
     }
@@ -140,9 +220,10 @@ impl<'a> Lowering<'_, '_, 'a> {
     }
 
     /// The operands that nothing has asked for escape: cache hints, barriers, or something new.
+    #[inline(always)]
     pub(super) fn escape_remaining(&mut self) {
-        while self.statements.has_operands() {
-            let operand = self.operand();
+        while self.has_operands() {
+            let operand = self.compound_operand();
             self.escape(&operand);
         }
     }
@@ -152,7 +233,7 @@ impl<'a> Lowering<'_, '_, 'a> {
         if operand.value != NOTHING || !operand.is_single() {
             return None;
         }
-        let bits = Constant::parse(self.text_of(operand))?.integer()?;
+        let bits = Constant::parse(str::from_utf8(self.text_of(operand)).ok()?)?.integer()?;
         Some(if operand.is_negative {
             bits.wrapping_neg()
         } else {
@@ -160,8 +241,7 @@ impl<'a> Lowering<'_, '_, 'a> {
         })
     }
 
-    pub(super) fn text_of(&self, operand: &Operand) -> &'a str {
-        let source = self.statements.lexer.source;
-        str::from_utf8(&source[operand.text.0..operand.text.1]).unwrap_or_default()
+    pub(super) fn text_of(&self, operand: &Operand) -> &'a [u8] {
+        &self.text[operand.text.0 as usize..operand.text.1 as usize]
     }
 }

@@ -1,11 +1,13 @@
 //! Spreads facts over a program until nothing changes.
 //!
-//! Ranks and types are settled first. They then decide which operand each use passes back to.
-//! A value's facts only grow, a bounded number of times, so the cost is linear.
+//! Most steps only state facts, and are seen once. The others are flows, which pass facts on: ranks
+//! and types first, which then decide which operand each use passes back to. A value's facts only
+//! grow, a bounded number of times, so the cost is linear.
 
 use super::Summary;
 use super::element::element;
-use super::facts::{Facts, Rank, types, uses};
+use super::facts::rank::{self, ADDRESS, CONSTANT, DIFFERENCE, NUMBER, UNKNOWN};
+use super::facts::{Facts, HALVES, Rank, types, uses};
 use super::step::{NOTHING, Op, Program, Step, Value};
 
 pub(super) struct Solution {
@@ -16,241 +18,340 @@ pub(super) struct Solution {
 
 /// Solves a program whose parameters start with these facts.
 pub(super) fn solve(program: &Program, params: &[Facts]) -> Solution {
-    let (steps, values) = (&program.steps[..], program.values as usize);
+    let mut facts = vec![Facts::NONE; program.values as usize];
+    facts[1..=params.len()].copy_from_slice(params);
+    let mut stated = state(&program.steps, &mut facts);
     let mut solver = Solver {
-        steps,
-        facts: vec![Facts::NONE; values].into_boxed_slice(),
-        last_mention: vec![0; values].into_boxed_slice(),
-        earlier_mention: vec![0; steps.len() * 3 + 1].into_boxed_slice(),
+        lists: &mut vec![Lists::EMPTY; facts.len()],
+        facts: &mut facts,
+        flows: &mut stated.flows,
         changed: Vec::new(),
-        computed: 0,
         met_ambiguous_sum: false,
     };
-    solver.facts[1..=params.len()].copy_from_slice(params);
-
-    let mut index = 0;
-    while index < steps.len() {
-        solver.describe(steps[index]);
-        solver.link(index);
-        index += 1;
+    solver.spread_kinds();
+    for step in &stated.accesses {
+        solver.find_uses(step, stated.computed);
     }
-    solver.settle(|solver, step, _| solver.describe(step));
-    index = 0;
-    while index < steps.len() {
-        solver.find_uses(&steps[index]);
-        index += 1;
-    }
-    solver.settle(|solver, step, changed| {
-        if step.result == changed {
-            solver.pass_uses_back(step);
-        }
-    });
+    solver.spread_uses();
 
+    let met_ambiguous_sum = solver.met_ambiguous_sum;
     let mut returned = Facts::NONE;
     for &value in &program.returned {
-        returned.rank = returned.rank.or(solver.facts[value as usize].rank);
-        returned.types |= solver.facts[value as usize].types;
+        returned.kind |= facts[value as usize].kind;
     }
-    let params = solver.facts[1..=params.len()].to_vec();
+    let params = facts[1..=params.len()].to_vec();
     Solution {
         summary: Summary { params, returned },
-        met_ambiguous_sum: solver.met_ambiguous_sum,
+        met_ambiguous_sum,
     }
 }
 
-struct Solver<'p> {
-    steps: &'p [Step],
-    facts: Box<[Facts]>,
-    /// For each value, a linked list of the steps that pass its facts on. Step `n` owns the three
-    /// nodes from `3 * n + 1`, and 0 ends a list.
-    last_mention: Box<[u32]>,
-    earlier_mention: Box<[u32]>,
-    changed: Vec<Value>,
+/// What is left of a program once its steps have stated their facts.
+struct Stated {
+    /// They are numbered from 1, so the first is a filler.
+    flows: Vec<Flow>,
+    /// The steps whose uses depend on ranks and types.
+    accesses: Vec<Step>,
     /// The types of all the arithmetic in the body.
     computed: u8,
+}
+
+/// A step that passes facts on, and the flows before it in the [`Lists`] of its three values.
+struct Flow {
+    step: Step,
+    earlier_writer: u32,
+    earlier_of_left: u32,
+    earlier_of_right: u32,
+}
+
+impl Flow {
+    #[inline(always)]
+    fn of(step: Step) -> Self {
+        Self {
+            step,
+            earlier_writer: 0,
+            earlier_of_left: 0,
+            earlier_of_right: 0,
+        }
+    }
+}
+
+/// The last flows that write and read a value. Each links to the one before it, and 0 ends a list.
+#[derive(Clone, Copy)]
+struct Lists {
+    writer: u32,
+    reader: u32,
+}
+
+impl Lists {
+    const EMPTY: Self = Self {
+        writer: 0,
+        reader: 0,
+    };
+}
+
+/// Notes the facts that steps show whatever else is known.
+fn state(mut steps: &[Step], facts: &mut [Facts]) -> Stated {
+    let (mut flows, mut accesses, mut computed) =
+        (Vec::with_capacity(steps.len() / 2), Vec::new(), 0);
+    flows.push(Flow::of(Step::STOP));
+    while let [step, ref rest @ ..] = *steps {
+        steps = rest;
+        let (result, left, right) = (
+            step.result as usize,
+            step.left as usize,
+            step.right as usize,
+        );
+        let (yields, takes) = match step.op {
+            Op::Compute { yields, takes } => {
+                computed |= yields | takes;
+                (yields, takes)
+            }
+            Op::Add | Op::Subtract | Op::Scale => {
+                flows.push(Flow::of(step));
+                (types::INTEGER, types::INTEGER)
+            }
+            Op::Blend => {
+                flows.push(Flow::of(step));
+                (types::BITS, types::BITS)
+            }
+            Op::Move | Op::Pack => {
+                flows.push(Flow::of(step));
+                continue;
+            }
+            Op::Define(rank) => {
+                facts[result].kind |= rank;
+                continue;
+            }
+            Op::Use(uses) => {
+                facts[left].uses |= uses;
+                facts[right].uses |= uses;
+                continue;
+            }
+            Op::Load(access) => {
+                facts[result].kind |= access.rank();
+                accesses.push(step);
+                continue;
+            }
+            Op::Store(_) | Op::Compare => {
+                accesses.push(step);
+                continue;
+            }
+            Op::Label | Op::Jump | Op::Stop => continue,
+        };
+        facts[result].kind |= NUMBER | yields as u16;
+        facts[left].kind |= takes as u16;
+        facts[right].kind |= takes as u16;
+    }
+    facts[NOTHING as usize] = Facts::NONE;
+    Stated {
+        flows,
+        accesses,
+        computed,
+    }
+}
+
+struct Solver<'s> {
+    facts: &'s mut [Facts],
+    flows: &'s mut [Flow],
+    lists: &'s mut [Lists],
+    /// The values that have changed since a flow that needs them was visited.
+    changed: Vec<Value>,
     met_ambiguous_sum: bool,
 }
 
 impl Solver<'_> {
-    fn link(&mut self, index: usize) {
-        let step = &self.steps[index];
-        if let Op::Move | Op::Add | Op::Subtract | Op::Scale | Op::Blend | Op::Pack = step.op {
-            let (values, mut slot) = ([step.result, step.left, step.right], 0);
-            while slot < 3 {
-                let (value, node) = (values[slot] as usize, 3 * index + slot + 1);
-                self.earlier_mention[node] = self.last_mention[value];
-                self.last_mention[value] = node as u32;
-                slot += 1;
-            }
+    /// Visits the flows in order, and again each that a later one has changed a value of.
+    fn spread_kinds(&mut self) {
+        let mut index = 1;
+        while index < self.flows.len() {
+            self.pass_kinds(self.flows[index].step);
+            self.link(index);
+            index += 1;
         }
-    }
-
-    /// Revisits the steps that mention each changed value.
-    fn settle(&mut self, visit: impl Fn(&mut Self, Step, Value)) {
         while let Some(value) = self.changed.pop() {
-            let mut node = self.last_mention[value as usize] as usize;
-            while node != 0 {
-                visit(self, self.steps[(node - 1) / 3], value);
-                node = self.earlier_mention[node] as usize;
+            let Lists {
+                mut writer,
+                mut reader,
+            } = self.lists[value as usize];
+            while writer != 0 {
+                let flow = &self.flows[writer as usize];
+                writer = flow.earlier_writer;
+                self.pass_kinds(flow.step);
+            }
+            while reader != 0 {
+                let flow = &self.flows[reader as usize];
+                reader = if flow.step.left == value {
+                    flow.earlier_of_left
+                } else {
+                    flow.earlier_of_right
+                };
+                self.pass_kinds(flow.step);
             }
         }
     }
 
-    /// Learns the ranks and types that a step shows.
-    fn describe(&mut self, step: Step) {
+    #[inline]
+    fn link(&mut self, index: usize) {
+        let flow = &mut self.flows[index];
+        let (result, left, right) = (
+            flow.step.result as usize,
+            flow.step.left as usize,
+            flow.step.right as usize,
+        );
+        // Both are read first, since the two operands may be one value.
+        flow.earlier_of_left = self.lists[left].reader;
+        flow.earlier_of_right = self.lists[right].reader;
+        flow.earlier_writer = self.lists[result].writer;
+        self.lists[left].reader = index as u32;
+        self.lists[right].reader = index as u32;
+        self.lists[result].writer = index as u32;
+    }
+
+    #[inline]
+    fn pass_kinds(&mut self, step: Step) {
         let (left, right) = (
             self.facts[step.left as usize],
             self.facts[step.right as usize],
         );
-        let (rank, yields, takes) = match step.op {
-            Op::Compute { yields, takes } => {
-                self.computed |= yields | takes;
-                (Rank::Number, yields, takes)
-            }
-            Op::Define(rank) => (rank, 0, 0),
-            Op::Load(access) => (access.rank(), 0, 0),
-            Op::Move => return self.describe_move(step, left, right),
+        let kind = match step.op {
+            Op::Move => return self.pass_through_move(step, left, right),
             Op::Pack => {
                 // The upper half of an `f64` is often compared as an `f32`, so that takes both.
-                let half_types =
-                    (left.types & right.types) | ((left.types | right.types) & !types::F32);
-                return self.learn(step.result, Rank::Unknown, 0, half_types);
+                let (left, right) = (left.types(), right.types());
+                let halves = (left & right) | ((left | right) & !types::F32);
+                UNKNOWN | (halves as u16) << HALVES
             }
-            Op::Scale => (Rank::Number, types::INTEGER, types::INTEGER),
-            Op::Subtract if right.rank.may_be_pointer() => {
-                (Rank::Difference, types::INTEGER, types::INTEGER)
-            }
-            Op::Add | Op::Subtract => (
-                left.rank.or(right.rank).or(Rank::Number),
-                types::INTEGER,
-                types::INTEGER,
-            ),
-            Op::Blend if left.rank.or(right.rank).may_be_pointer() => {
-                (Rank::Unknown, types::BITS, types::BITS)
-            }
-            Op::Blend => (Rank::Number, types::BITS, types::BITS),
-            Op::Label | Op::Jump | Op::Stop | Op::Use(_) | Op::Compare | Op::Store(_) => return,
+            Op::Subtract if right.rank() >= UNKNOWN => DIFFERENCE,
+            Op::Add | Op::Subtract => left.rank() | right.rank(),
+            Op::Blend => (left.rank() | right.rank()) & UNKNOWN,
+            _ => return,
         };
-        self.learn(step.result, rank, yields, 0);
-        if takes & !left.types != 0 {
-            self.learn(step.left, Rank::Constant, takes, 0);
-        }
-        if takes & !right.types != 0 {
-            self.learn(step.right, Rank::Constant, takes, 0);
-        }
+        self.learn(step.result, kind);
     }
 
     /// Types pass both ways through a move, but not through a constant: one zero serves all types.
-    fn describe_move(&mut self, step: Step, left: Facts, right: Facts) {
-        if !matches!(left.rank, Rank::Constant) {
-            self.unify(step.result, step.left);
+    #[inline]
+    fn pass_through_move(&mut self, step: Step, left: Facts, right: Facts) {
+        let left = if left.kind >= NUMBER { left.kind } else { 0 };
+        let right = if right.kind >= NUMBER { right.kind } else { 0 };
+        self.learn(step.result, left | right);
+        let types = self.facts[step.result as usize].kind & !rank::ALL;
+        if types & !left != 0 && left != 0 {
+            self.learn(step.left, types);
         }
-        if !matches!(right.rank, Rank::Constant) {
-            self.unify(step.result, step.right);
-        }
-    }
-
-    fn unify(&mut self, result: Value, source: Value) {
-        let (old, new) = (self.facts[source as usize], self.facts[result as usize]);
-        self.learn(result, old.rank, old.types, old.half_types);
-        if new.types & !old.types != 0 || new.half_types & !old.half_types != 0 {
-            self.learn(source, Rank::Constant, new.types, new.half_types);
+        if types & !right != 0 && right != 0 {
+            self.learn(step.right, types);
         }
     }
 
-    fn learn(&mut self, value: Value, rank: Rank, types: u8, half_types: u8) {
+    #[inline(always)]
+    fn learn(&mut self, value: Value, kind: u16) {
         let facts = &mut self.facts[value as usize];
-        let rises = rank as u8 > facts.rank as u8;
-        if value != NOTHING
-            && (rises || types & !facts.types != 0 || half_types & !facts.half_types != 0)
-        {
-            if rises {
-                facts.rank = rank;
-            }
-            facts.types |= types;
-            facts.half_types |= half_types;
-            if self.last_mention[value as usize] != 0 {
+        if kind & !facts.kind != 0 && value != NOTHING {
+            facts.kind |= kind;
+            let lists = self.lists[value as usize];
+            if lists.writer | lists.reader != 0 {
                 self.changed.push(value);
             }
         }
     }
 
-    /// Learns the uses that a step itself makes.
-    fn find_uses(&mut self, step: &Step) {
-        match step.op {
-            Op::Use(uses) => {
-                self.used(step.left, uses);
-                self.used(step.right, uses);
-            }
+    /// Learns the uses that an access or a comparison makes, in a body that has `computed` types.
+    fn find_uses(&mut self, step: &Step, computed: u8) {
+        let (left, right) = match step.op {
             Op::Load(access) => {
-                let element = element(access, self.facts[step.result as usize], self.computed);
-                self.used(step.left, uses::ADDRESS | element);
+                let element = element(access, self.facts[step.result as usize], computed);
+                (uses::ADDRESS | element, 0)
             }
             Op::Store(access) => {
-                let element = element(access, self.facts[step.right as usize], self.computed);
-                self.used(step.left, uses::STORED_THROUGH | element);
-                self.used(step.right, uses::ESCAPES);
+                let element = element(access, self.facts[step.right as usize], computed);
+                (uses::STORED_THROUGH | element, uses::ESCAPES)
             }
-            Op::Compare => match (self.rank(step.left), self.rank(step.right)) {
-                (Rank::Number, _) | (_, Rank::Number) => {
-                    self.used(step.left, uses::COUNT);
-                    self.used(step.right, uses::COUNT);
-                }
-                _ => {}
-            },
-            // A product with a literal proves nothing: `(p & 3) * 4` becomes `(p << 2) & 12`.
-            Op::Scale if step.right != NOTHING => {
-                self.used(step.left, uses::COUNT);
-                self.used(step.right, uses::COUNT);
+            _ if self.rank(step.left) == NUMBER || self.rank(step.right) == NUMBER => {
+                (uses::COUNT, uses::COUNT)
             }
-            _ => {}
+            _ => return,
+        };
+        self.facts[step.left as usize].uses |= left;
+        self.facts[step.right as usize].uses |= right;
+    }
+
+    /// Visits the flows backwards, and again each whose result an earlier one has found a use of.
+    fn spread_uses(&mut self) {
+        let mut index = self.flows.len() - 1;
+        while index > 0 {
+            self.pass_uses_back(self.flows[index].step, index as u32);
+            index -= 1;
+        }
+        while let Some(value) = self.changed.pop() {
+            let mut writer = self.lists[value as usize].writer;
+            while writer != 0 {
+                let flow = &self.flows[writer as usize];
+                writer = flow.earlier_writer;
+                self.pass_uses_back(flow.step, 0);
+            }
         }
     }
 
-    /// Passes the uses of a step's result to its operands.
-    fn pass_uses_back(&mut self, step: Step) {
-        let all = self.facts[step.result as usize].uses;
-        let (doubts, count) = (all & uses::DOUBTS, all & uses::COUNT);
-        let offset = if all & uses::ADDRESS == 0 {
-            doubts | count
+    /// Passes the uses of a step's result to its operands. Flows from `visited` on have been seen.
+    #[inline]
+    fn pass_uses_back(&mut self, step: Step, visited: u32) {
+        let all = if step.result == NOTHING {
+            0
         } else {
-            uses::COUNT
+            self.facts[step.result as usize].uses
         };
-        let (left, right) = match (step.op, self.rank(step.left), self.rank(step.right)) {
-            (Op::Move, ..) => (all, all),
-            (Op::Scale, ..) => (doubts | count, doubts | count),
-            (
-                Op::Add | Op::Subtract,
-                Rank::Constant | Rank::Number,
-                Rank::Constant | Rank::Number,
-            ) => (doubts | count, doubts | count),
-            (Op::Add | Op::Subtract, _, Rank::Constant | Rank::Number)
-            | (Op::Add, Rank::Address, Rank::Unknown) => (all, offset),
-            (Op::Add, Rank::Constant | Rank::Number, _)
-            | (Op::Add, Rank::Unknown, Rank::Address) => (offset, all),
-            (Op::Add, Rank::Unknown, Rank::Unknown) => {
-                self.met_ambiguous_sum |= all & uses::ADDRESS != 0;
-                (doubts | count, doubts | count)
-            }
-            (Op::Add | Op::Subtract, ..) => {
-                self.met_ambiguous_sum |= all & uses::ADDRESS != 0;
-                (doubts, doubts)
-            }
+        let (doubts, count) = (all & uses::DOUBTS, all & uses::COUNT);
+        let (left, right) = match step.op {
+            Op::Move => (all, all),
+            Op::Add | Op::Subtract => self.uses_of_terms(step, all),
+            // A product with a literal proves nothing: `(p & 3) * 4` becomes `(p << 2) & 12`.
+            Op::Scale if step.right == NOTHING => (doubts | count, 0),
+            Op::Scale => (doubts | uses::COUNT, doubts | uses::COUNT),
             _ => (doubts, doubts),
         };
-        self.used(step.left, left);
-        self.used(step.right, right);
+        self.used(step.left, left, visited);
+        self.used(step.right, right, visited);
     }
 
-    fn used(&mut self, value: Value, uses: u16) {
+    /// The uses of the two terms of a sum or difference that has `all` these.
+    #[inline]
+    fn uses_of_terms(&mut self, step: Step, all: u16) -> (u16, u16) {
+        let (doubts, count) = (all & uses::DOUBTS, all & uses::COUNT);
+        let is_address = all & uses::ADDRESS != 0;
+        let offset = if is_address {
+            uses::COUNT
+        } else {
+            doubts | count
+        };
+        match (step.op, self.rank(step.left), self.rank(step.right)) {
+            (_, CONSTANT | NUMBER, CONSTANT | NUMBER) => (doubts | count, doubts | count),
+            (_, _, CONSTANT | NUMBER) | (Op::Add, ADDRESS, UNKNOWN) => (all, offset),
+            (Op::Add, CONSTANT | NUMBER, _) | (Op::Add, UNKNOWN, ADDRESS) => (offset, all),
+            (Op::Add, UNKNOWN, UNKNOWN) => {
+                self.met_ambiguous_sum |= is_address;
+                (doubts | count, doubts | count)
+            }
+            _ => {
+                self.met_ambiguous_sum |= is_address;
+                (doubts, doubts)
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn used(&mut self, value: Value, uses: u16, visited: u32) {
         let facts = &mut self.facts[value as usize];
-        if value != NOTHING && uses & !facts.uses != 0 {
-            facts.uses |= uses;
+        let is_news = uses & !facts.uses != 0;
+        facts.uses |= uses;
+        if is_news & (self.lists[value as usize].writer >= visited) {
             self.changed.push(value);
         }
     }
 
+    #[inline(always)]
     fn rank(&self, value: Value) -> Rank {
-        self.facts[value as usize].rank
+        self.facts[value as usize].rank()
     }
 }

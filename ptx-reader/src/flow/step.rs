@@ -1,6 +1,6 @@
 //! The little that data flow needs to know of a body.
 
-use super::facts::Rank;
+use super::facts::{Rank, rank};
 
 /// A register, a label or, after renaming, one of the values that a register holds.
 pub(super) type Value = u32;
@@ -24,6 +24,15 @@ pub(super) struct Step {
     pub(super) result: Value,
     pub(super) left: Value,
     pub(super) right: Value,
+}
+
+impl Step {
+    pub(super) const STOP: Self = Self {
+        op: Op::Stop,
+        result: NOTHING,
+        left: NOTHING,
+        right: NOTHING,
+    };
 }
 
 #[derive(Clone, Copy)]
@@ -72,9 +81,9 @@ impl Access {
     /// The rank of a value that is loaded this way.
     pub(super) fn rank(self) -> Rank {
         if self.size >= 8 {
-            Rank::Unknown
+            rank::UNKNOWN
         } else {
-            Rank::Number
+            rank::NUMBER
         }
     }
 }

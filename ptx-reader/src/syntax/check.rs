@@ -1,8 +1,9 @@
 //! The rules that ptxas applies to declarations, beyond their grammar.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 
 use super::{Declaration, Module, Routine, Type};
+use crate::interner::Interner;
 use crate::{Linkage, Space, Version, layout};
 
 /// An offset in the source, and what is wrong there.
@@ -26,11 +27,12 @@ pub(super) fn module(module: &mut Module<'_>) -> Result<(), Fault> {
 }
 
 fn merge_prototypes(routines: Vec<Routine<'_>>) -> Result<Vec<Routine<'_>>, Fault> {
-    let mut merged: Vec<Option<Routine<'_>>> = Vec::new();
-    let mut indices = HashMap::new();
+    let mut merged: Vec<Option<Routine<'_>>> = Vec::with_capacity(routines.len());
+    let mut names = Interner::with_capacity(routines.len());
+    let mut latest_of_name = vec![None; routines.len()];
     for routine in routines {
-        let index = indices.insert(routine.name, merged.len());
-        let kept = match index.and_then(|index: usize| merged[index].take()) {
+        let index = latest_of_name[names.number(routine.name.as_bytes())].replace(merged.len());
+        let kept = match index.and_then(|index| merged[index].take()) {
             None => routine,
             Some(earlier) if earlier.body.is_some() && routine.body.is_some() => {
                 let problem = format!("is already defined on line {}", earlier.line);
@@ -81,9 +83,9 @@ fn check_routine(routine: &Routine<'_>) -> Result<(), Fault> {
         }
         _ => {}
     }
-    let mut names = HashSet::with_capacity(routine.params.len());
+    let mut names = Interner::with_capacity(routine.params.len());
     for param in &routine.params {
-        if routine.body.is_some() && param.name != "_" && !names.insert(param.name) {
+        if routine.body.is_some() && param.name != "_" && !names.insert(param.name.as_bytes()) {
             return Err(param_fault(param, "is declared twice"));
         }
     }

@@ -107,7 +107,7 @@ impl Declaration<'_> {
 impl<'a> Lexer<'a> {
     /// The state space that the current token names.
     pub(super) fn space(&self) -> Option<Space> {
-        Some(match self.directive().as_bytes() {
+        Some(match self.directive() {
             b".reg" => Space::Register,
             b".param" => Space::Param,
             b".local" => Space::Local,
@@ -121,11 +121,11 @@ impl<'a> Lexer<'a> {
 
     /// Whether a variable or parameter starts here.
     pub(super) fn is_at_declaration(&self) -> bool {
-        self.space().is_some() || matches!(self.directive(), ".align" | ".attribute")
+        self.space().is_some() || matches!(self.directive(), b".align" | b".attribute")
     }
 
     pub(super) fn linkage(&mut self) -> Linkage {
-        let linkage = match self.directive().as_bytes() {
+        let linkage = match self.directive() {
             b".visible" => Linkage::Visible,
             b".weak" => Linkage::Weak,
             b".common" => Linkage::Common,
@@ -173,7 +173,7 @@ impl<'a> Lexer<'a> {
                     self.expect(b']')?;
                 }
             }
-            match self.directive().as_bytes() {
+            match self.directive() {
                 b".align" => align = align.max(self.alignment()?),
                 b".attribute" => managed |= self.attributes()?,
                 &[b'.', b'v', lanes @ (b'2' | b'4' | b'8')] => {
@@ -189,14 +189,14 @@ impl<'a> Lexer<'a> {
         let mut type_name = self.take(TokenKind::Directive, "a type such as `.u32`")?;
         let mut ty = Type::named(self.text(type_name));
         let mut points_into = None;
-        if self.eat_directive(".ptr") {
+        if self.eat_directive(b".ptr") {
             points_into = self
                 .space()
                 .inspect(|_| self.advance())
                 .or(Some(Space::Global));
         }
         // After the type, an alignment describes the pointee and does not move the parameter.
-        if self.directive() == ".align" {
+        if self.directive() == b".align" {
             self.alignment()?;
         }
         // An attribute that is new to us may change how the value is passed.
@@ -245,7 +245,7 @@ impl<'a> Lexer<'a> {
                 TokenKind::Punctuation(b'(') => depth += 1,
                 TokenKind::Punctuation(b')') => depth -= 1,
                 TokenKind::Invalid | TokenKind::End => return Err(self.unexpected("`)`")),
-                _ => managed |= self.directive() == ".managed",
+                _ => managed |= self.directive() == b".managed",
             }
             self.advance();
         }
@@ -289,7 +289,7 @@ impl<'a> Lexer<'a> {
                 TokenKind::Punctuation(b'}' | b')') if depth > 0 => depth -= 1,
                 TokenKind::Punctuation(b',') if depth == 1 => elements += 1,
                 TokenKind::Punctuation(b',') if depth > 1 => {}
-                TokenKind::Directive if matches!(self.directive(), ".s64" | ".u64") => {}
+                TokenKind::Directive if matches!(self.directive(), b".s64" | b".u64") => {}
                 TokenKind::Punctuation(b',' | b';' | b'}' | b')')
                 | TokenKind::Directive
                 | TokenKind::Invalid

@@ -1,9 +1,9 @@
 //! Splits PTX into tokens.
 //!
-//! The macro runs this unoptimised, where every call costs as much as several bytes of input. So the
-//! loops are plain, a [`Lexeme`] is a pair of offsets, and a fault is a kind of token.
+//! For speed in an unoptimised macro, a [`Lexeme`] is a pair of offsets and a fault is a kind of token.
 
 use crate::MAX_NESTING;
+use crate::scan::ByteSet;
 
 /// The class of a token.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -54,44 +54,27 @@ pub(crate) struct Lexeme {
     pub(crate) line: u32,
     pub(crate) start: usize,
     pub(crate) end: usize,
-    /// For a word, its [`key`], which spares a second pass over its bytes.
-    pub(crate) key: u64,
-}
-
-/// A word's bytes folded into an integer. Up to eight bytes, that is the word itself.
-pub(crate) fn key(word: &str) -> u64 {
-    word.bytes()
-        .fold(0, |key, byte| key.rotate_left(8) ^ byte as u64)
+    /// For a word, where its suffixes start.
+    pub(super) end_of_name: usize,
 }
 
 /// A cursor that rests on one token at a time.
 #[derive(Clone, Debug)]
 pub(crate) struct Lexer<'a> {
-    pub(crate) source: &'a [u8],
+    pub(super) source: &'a [u8],
     pub(crate) current: Lexeme,
     pub(super) limit: usize,
 }
 
-const fn byte_set(members: &[u8], alphanumeric: bool) -> [bool; 256] {
-    let mut set = [false; 256];
-    let mut index = 0;
-    while index < 256 {
-        set[index] = alphanumeric && (index as u8).is_ascii_alphanumeric();
-        index += 1;
-    }
-    index = 0;
-    while index < members.len() {
-        set[members[index] as usize] = true;
-        index += 1;
-    }
-    set
-}
-
-static BLANK: [bool; 256] = byte_set(b" \t\n\r\x0b\x0c", false);
-static IN_NAME: [bool; 256] = byte_set(b"_$", true);
-static IN_WORD: [bool; 256] = byte_set(b"_$.", true);
+pub(crate) static BLANK: ByteSet = ByteSet::of(b" \t\n\r\x0b\x0c");
+static IN_NAME: ByteSet = ByteSet::alphanumeric().and(b"_$");
+pub(crate) static IN_WORD: ByteSet = ByteSet::alphanumeric().and(b"_$.");
 /// Bytes that can neither close a block, hide a brace nor be a fault.
-static INERT: [bool; 256] = byte_set(b" \t\n\r_$%.,;:[]()<>+-*&|^~!?=@", true);
+static INERT: ByteSet = ByteSet::alphanumeric().and(b" \t\n\r_$%.,;:[]()<>+-*&|^~!?=@");
+// The driver stops reading at a NUL, wherever it is. A string has no escapes.
+pub(crate) static IN_LINE: ByteSet = ByteSet::rest_of_line_until(b"\0");
+static IN_STRING: ByteSet = ByteSet::rest_of_line_until(b"\0\"");
+static IN_BLOCK_COMMENT: ByteSet = ByteSet::rest_of_line_until(b"\0*").and(b"\n");
 
 impl<'a> Lexer<'a> {
     /// A cursor on the first token of `source[start..limit]`, where `start` lies on `line`.
@@ -101,7 +84,7 @@ impl<'a> Lexer<'a> {
             line,
             start,
             end: start,
-            key: 0,
+            end_of_name: start,
         };
         let mut lexer = Self {
             source,
@@ -117,11 +100,16 @@ impl<'a> Lexer<'a> {
         Self::new(self.source, first.start, self.current.start, first.line)
     }
 
-    pub(crate) fn text(&self, lexeme: Lexeme) -> &'a str {
-        str::from_utf8(&self.source[lexeme.start..lexeme.end]).unwrap_or_default()
+    #[inline(always)]
+    pub(super) fn bytes(&self, lexeme: Lexeme) -> &'a [u8] {
+        &self.source[lexeme.start..lexeme.end]
     }
 
-    pub(crate) fn token(&self, lexeme: Lexeme) -> Token<'a> {
+    pub(super) fn text(&self, lexeme: Lexeme) -> &'a str {
+        str::from_utf8(self.bytes(lexeme)).unwrap_or_default()
+    }
+
+    pub(super) fn token(&self, lexeme: Lexeme) -> Token<'a> {
         Token {
             kind: lexeme.kind,
             text: self.text(lexeme),
@@ -129,12 +117,12 @@ impl<'a> Lexer<'a> {
     }
 
     /// Moves to the next token.
-    pub(crate) fn advance(&mut self) {
+    pub(super) fn advance(&mut self) {
         let (source, limit) = (self.source, self.limit);
         let (mut start, mut line) = (self.current.end, self.current.line);
         let mut end;
         let kind = loop {
-            while start < limit && BLANK[source[start] as usize] {
+            while start < limit && BLANK.has(source[start]) {
                 line += (source[start] == b'\n') as u32;
                 start += 1;
             }
@@ -146,12 +134,8 @@ impl<'a> Lexer<'a> {
             end = start + 1;
             match first {
                 b'%' | b'a'..=b'z' | b'$' | b'_' | b'A'..=b'Z' => {
-                    let mut key = first as u64;
-                    while end < limit && IN_WORD[source[end] as usize] {
-                        key = key.rotate_left(8) ^ source[end] as u64;
-                        end += 1;
-                    }
-                    self.current.key = key;
+                    self.current.end_of_name = IN_NAME.skip(source, end);
+                    end = IN_WORD.skip_few(source, self.current.end_of_name);
                     if end < limit && source[end] == b':' {
                         end = self.end_of_qualifiers(end, &IN_WORD);
                     }
@@ -169,24 +153,23 @@ impl<'a> Lexer<'a> {
                     break TokenKind::Number;
                 }
                 b'.' => {
-                    end = self.end_of_qualifiers(self.end_of(end, &IN_NAME), &IN_NAME);
+                    end = self.end_of_qualifiers(IN_NAME.skip_few(source, end), &IN_NAME);
                     break TokenKind::Directive;
                 }
                 b'"' => {
-                    // A string has no escapes.
-                    end = self.find(end, b'"');
+                    end = IN_STRING.skip(source, end);
                     if self.byte(end) != b'"' {
                         break TokenKind::Invalid;
                     }
                     end += 1;
                     break TokenKind::String;
                 }
-                b'/' if self.byte(end) == b'/' => end = self.find(end, b'\n'),
+                b'/' if self.byte(end) == b'/' => end = IN_LINE.skip(source, end),
                 b'/' if self.byte(end) == b'*' => match self.skip_block_comment(end + 1) {
                     Some((after, lines)) => (end, line) = (after, line + lines),
                     None => break TokenKind::Invalid,
                 },
-                b'#' if self.is_line_marker(end) => end = self.find(end, b'\n'),
+                b'#' if self.is_line_marker(end) => end = IN_LINE.skip(source, end),
                 b'!'..=b'~' if first != b'#' => break TokenKind::Punctuation(first),
                 _ => break TokenKind::Invalid,
             }
@@ -200,26 +183,35 @@ impl<'a> Lexer<'a> {
 
     /// From a `{`, moves to its `}`; or else to the end, an invalid token or a `{` nested too deep.
     pub(super) fn skip_block(&mut self) {
-        let (source, limit) = (self.source, self.limit);
-        let mut depth = 1;
+        let source = self.source;
+        let (mut position, mut line, mut depth) = (self.current.end, self.current.line, 1);
         loop {
-            let (mut position, mut line) = (self.current.end, self.current.line);
-            while position < limit && INERT[source[position] as usize] {
-                line += (source[position] == b'\n') as u32;
-                position += 1;
-            }
-            (self.current.end, self.current.line) = (position, line);
-            self.advance();
-            match self.current.kind {
-                TokenKind::Punctuation(b'{') if depth < MAX_NESTING => depth += 1,
-                TokenKind::Punctuation(b'}') if depth > 1 => depth -= 1,
-                TokenKind::Punctuation(b'{' | b'}') | TokenKind::Invalid | TokenKind::End => return,
-                _ => {}
+            let (end, lines) = INERT.skip_lines(source, position);
+            (position, line) = (end + 1, line + lines);
+            match self.byte(end) {
+                b'{' if depth < MAX_NESTING => depth += 1,
+                b'}' if depth > 1 => depth -= 1,
+                b'/' if self.byte(position) == b'/' => position = IN_LINE.skip(source, position),
+                _ => {
+                    (self.current.end, self.current.line) = (end, line);
+                    self.advance();
+                    match self.current.kind {
+                        // It came after a comment, so it is not counted yet.
+                        TokenKind::Punctuation(b'{' | b'}') if self.current.start > end => {
+                            (position, line) = (self.current.start, self.current.line);
+                        }
+                        TokenKind::Punctuation(b'{' | b'}')
+                        | TokenKind::Invalid
+                        | TokenKind::End => return,
+                        _ => (position, line) = (self.current.end, self.current.line),
+                    }
+                }
             }
         }
     }
 
     /// The byte at `position`, or NUL past the end.
+    #[inline(always)]
     fn byte(&self, position: usize) -> u8 {
         if position < self.limit {
             self.source[position]
@@ -228,29 +220,10 @@ impl<'a> Lexer<'a> {
         }
     }
 
-    fn end_of(&self, mut position: usize, set: &[bool; 256]) -> usize {
-        while position < self.limit && set[self.source[position] as usize] {
-            position += 1;
-        }
-        position
-    }
-
-    /// The position of `wanted`, or of a line break, a NUL or the end if that comes first.
-    fn find(&self, mut position: usize, wanted: u8) -> usize {
-        while position < self.limit {
-            let byte = self.source[position];
-            if byte == wanted || byte == b'\n' || byte == 0 {
-                break;
-            }
-            position += 1;
-        }
-        position
-    }
-
     /// Steps over the `::cta` of `.shared::cta`.
-    fn end_of_qualifiers(&self, mut position: usize, set: &[bool; 256]) -> usize {
+    fn end_of_qualifiers(&self, mut position: usize, set: &ByteSet) -> usize {
         while self.byte(position) == b':' && self.byte(position + 1) == b':' {
-            position = self.end_of(position + 2, set);
+            position = set.skip_few(self.source, position + 2);
         }
         position
     }
@@ -261,16 +234,16 @@ impl<'a> Lexer<'a> {
         while self.byte(end).is_ascii_digit() {
             end += 1;
         }
-        end > start && (matches!(self.byte(end), b'e' | b'E') || !IN_NAME[self.byte(end) as usize])
+        end > start && (matches!(self.byte(end), b'e' | b'E') || !IN_NAME.has(self.byte(end)))
     }
 
     fn end_of_number(&self, start: usize) -> usize {
-        let end = self.end_of(start, &IN_WORD);
+        let end = IN_WORD.skip_few(self.source, start);
         let has_signed_exponent = matches!(self.source[end - 1], b'e' | b'E')
             && matches!(self.byte(end), b'+' | b'-')
             && matches!(self.source[start + 1], b'0'..=b'9' | b'.' | b'e' | b'E');
         if has_signed_exponent {
-            self.end_of(end + 1, &IN_NAME)
+            IN_NAME.skip_few(self.source, end + 1)
         } else {
             end
         }
@@ -280,16 +253,14 @@ impl<'a> Lexer<'a> {
     fn skip_block_comment(&self, mut position: usize) -> Option<(usize, u32)> {
         let mut lines = 0;
         loop {
-            position = self.find(position, b'*');
-            match self.byte(position) {
-                b'*' if self.byte(position + 1) == b'/' => break,
-                b'\n' => lines += 1,
-                0 => return None,
-                _ => {}
+            let (end, breaks) = IN_BLOCK_COMMENT.skip_lines(self.source, position);
+            (position, lines) = (end + 1, lines + breaks);
+            match (self.byte(end), self.byte(position)) {
+                (b'*', b'/') => return Some((position + 1, lines)),
+                (b'*', _) => {}
+                _ => return None,
             }
-            position += 1;
         }
-        Some((position + 2, lines))
     }
 
     /// Whether a `#` starts `#line 1 "k.ptx"` or `# 1 "k.ptx"`, which the C preprocessor leaves.

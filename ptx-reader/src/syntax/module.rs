@@ -47,7 +47,7 @@ pub fn parse(file: &[u8]) -> Result<Module<'_>, Error> {
 
 impl<'a> Lexer<'a> {
     fn version(&mut self) -> Result<Version, Error> {
-        if !self.eat_directive(".version") {
+        if !self.eat_directive(b".version") {
             let fault = (self.current.kind == TokenKind::Invalid).then(|| self.explain_invalid());
             return Err(self.error(format::explain_not_ptx(self.source, fault)));
         }
@@ -62,7 +62,7 @@ impl<'a> Lexer<'a> {
     /// `.target sm_70, texmode_independent`
     fn target(&mut self) -> Result<Target, Error> {
         let directive = self.current;
-        if !self.eat_directive(".target") {
+        if !self.eat_directive(b".target") {
             return Err(self.unexpected("`.target` after `.version`"));
         }
         let mut names = vec![self.name("a target such as `sm_80`")?];
@@ -87,26 +87,26 @@ impl<'a> Lexer<'a> {
         }
         let is_future = module.version > Version::NEWEST_KNOWN;
         match self.directive() {
-            ".entry" | ".func" => module.routines.push(self.routine(linkage)?),
+            b".entry" | b".func" => module.routines.push(self.routine(linkage)?),
             _ if linkage != Linkage::Internal && !is_future => {
                 return Err(self.unexpected("a kernel, function or variable"));
             }
-            ".address_size" => self.address_size()?,
-            ".alias" => module.aliases.push(self.alias()?),
-            ".file" => module.files.push(self.file()?),
-            ".loc" => drop(self.location()?),
-            ".pragma" => {
+            b".address_size" => self.address_size()?,
+            b".alias" => module.aliases.push(self.alias()?),
+            b".file" => module.files.push(self.file()?),
+            b".loc" => drop(self.location()?),
+            b".pragma" => {
                 self.advance();
                 self.pragma()?;
             }
-            ".section" => {
+            b".section" => {
                 self.advance();
                 self.take(TokenKind::Directive, "a section's name")?;
                 self.block()?;
             }
             // A later `.target` only changes which features the assembler allows.
-            ".target" => drop(self.target()?),
-            ".version" => {
+            b".target" => drop(self.target()?),
+            b".version" => {
                 return Err(self.error("a second `.version`; were two modules joined in one file?"));
             }
             directive if is_future && !directive.is_empty() => self.skip_unknown_item()?,

@@ -5,15 +5,16 @@ use super::lexer::{Lexeme, Lexer, TokenKind};
 use crate::{Error, MAX_NESTING};
 
 impl<'a> Lexer<'a> {
+    #[inline(always)]
     pub(super) fn is_at(&self, punctuation: u8) -> bool {
         matches!(self.current.kind, TokenKind::Punctuation(found) if found == punctuation)
     }
 
     /// The current token's text if it is a directive, and otherwise nothing.
-    pub(super) fn directive(&self) -> &'a str {
+    pub(super) fn directive(&self) -> &'a [u8] {
         match self.current.kind {
-            TokenKind::Directive => self.text(self.current),
-            _ => "",
+            TokenKind::Directive => self.bytes(self.current),
+            _ => b"",
         }
     }
 
@@ -25,7 +26,7 @@ impl<'a> Lexer<'a> {
         found
     }
 
-    pub(super) fn eat_directive(&mut self, directive: &str) -> bool {
+    pub(super) fn eat_directive(&mut self, directive: &[u8]) -> bool {
         let found = self.directive() == directive;
         if found {
             self.advance();
@@ -52,20 +53,17 @@ impl<'a> Lexer<'a> {
 
     pub(super) fn name(&mut self, what: &str) -> Result<&'a str, Error> {
         let lexeme = self.take(TokenKind::Word, what)?;
-        let mut position = lexeme.start;
-        while position < lexeme.end {
-            if let character @ (b'.' | b':') = self.source[position] {
-                let cause = format!("a name cannot contain `{}`", char::from(character));
-                return Err(Error::at(self.source, position, cause));
-            }
-            position += 1;
+        if lexeme.end_of_name < lexeme.end {
+            let character = char::from(self.source[lexeme.end_of_name]);
+            let cause = format!("a name cannot contain `{character}`");
+            return Err(Error::at(self.source, lexeme.end_of_name, cause));
         }
         Ok(self.text(lexeme))
     }
 
     pub(super) fn integer<T: TryFrom<u64>>(&mut self, what: &str) -> Result<T, Error> {
         let lexeme = self.current;
-        if lexeme.kind != TokenKind::Number && self.text(lexeme) != "WARP_SZ" {
+        if lexeme.kind != TokenKind::Number && self.bytes(lexeme) != b"WARP_SZ" {
             return Err(self.unexpected(what));
         }
         self.advance();
@@ -92,7 +90,8 @@ impl<'a> Lexer<'a> {
 
     /// Blames the next function for a missing `}`, since the brace is missing just before it.
     fn unclosed(mut self, open: Lexeme) -> Error {
-        while self.current.kind != TokenKind::End && !matches!(self.directive(), ".entry" | ".func")
+        while self.current.kind != TokenKind::End
+            && !matches!(self.directive(), b".entry" | b".func")
         {
             self.advance();
         }

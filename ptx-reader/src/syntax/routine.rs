@@ -30,9 +30,9 @@ pub struct Routine<'a> {
 impl<'a> Lexer<'a> {
     /// Reads a routine from its `.entry` or `.func` on.
     pub(super) fn routine(&mut self, linkage: Linkage) -> Result<Routine<'a>, Error> {
-        let is_kernel = self.directive() == ".entry";
+        let is_kernel = self.directive() == b".entry";
         self.advance();
-        if self.directive() == ".attribute" {
+        if self.directive() == b".attribute" {
             self.attributes()?;
         }
         let returns = if is_kernel {
@@ -72,7 +72,7 @@ impl<'a> Lexer<'a> {
         ahead.is_at_declaration()
             || matches!(
                 ahead.directive(),
-                ".entry" | ".func" | ".file" | ".alias" | ".section"
+                b".entry" | b".func" | b".file" | b".alias" | b".section"
             )
     }
 
@@ -97,17 +97,17 @@ impl<'a> Lexer<'a> {
         while self.current.kind == TokenKind::Directive && !self.is_at_module_item() {
             let directive = self.current;
             self.advance();
-            match self.text(directive) {
-                ".maxntid" => bounds.max_block = Some(self.shape()?),
-                ".reqntid" => bounds.required_block = Some(self.shape()?),
-                ".reqnctapercluster" => bounds.required_cluster = Some(self.shape()?),
-                ".maxclusterrank" => bounds.max_cluster_blocks = Some(self.integer("a count")?),
-                ".explicitcluster" => bounds.needs_cluster = true,
-                ".minnctapersm" => {
+            match self.bytes(directive) {
+                b".maxntid" => bounds.max_block = Some(self.shape()?),
+                b".reqntid" => bounds.required_block = Some(self.shape()?),
+                b".reqnctapercluster" => bounds.required_cluster = Some(self.shape()?),
+                b".maxclusterrank" => bounds.max_cluster_blocks = Some(self.integer("a count")?),
+                b".explicitcluster" => bounds.needs_cluster = true,
+                b".minnctapersm" => {
                     bounds.min_blocks_per_multiprocessor = Some(self.integer("a count")?);
                 }
-                ".maxnreg" => bounds.max_registers = Some(self.integer("a count")?),
-                ".pragma" => self.pragma()?,
+                b".maxnreg" => bounds.max_registers = Some(self.integer("a count")?),
+                b".pragma" => self.pragma()?,
                 // New versions add directives, and none can change how arguments are passed.
                 _ => self.skip_arguments(),
             }

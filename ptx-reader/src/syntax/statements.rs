@@ -11,6 +11,11 @@ use crate::Error;
 pub struct Body<'a>(pub(super) Lexer<'a>);
 
 impl<'a> Body<'a> {
+    /// The file up to its closing brace, and where its first statement starts.
+    pub(crate) fn text(&self) -> (&'a [u8], usize) {
+        (&self.0.source[..self.0.limit], self.0.current.start)
+    }
+
     /// Its length in bytes.
     pub(crate) fn size(&self) -> usize {
         self.0.limit - self.0.current.start
@@ -83,7 +88,7 @@ pub struct Guard<'a> {
 /// An iterator over statements that also lends out the operands of the latest one.
 #[derive(Clone, Debug)]
 pub struct Statements<'a> {
-    pub(crate) lexer: Lexer<'a>,
+    lexer: Lexer<'a>,
     /// While among operands, how many `{` are open.
     open_vectors: Option<u32>,
 }
@@ -97,57 +102,28 @@ impl<'a> Statements<'a> {
         })
     }
 
-    /// Whether the latest statement has tokens left.
-    pub(crate) fn has_operands(&self) -> bool {
-        !matches!(
-            (self.open_vectors, self.lexer.current.kind),
-            (None, _) | (_, TokenKind::Punctuation(b';'))
-        )
-    }
-
-    /// The opcode of the next statement, if that is an instruction in its usual form. This and
-    /// [`Self::lone_operand`] are short cuts for data flow, which reads every instruction of a file.
-    pub(crate) fn plain_opcode(&mut self) -> Option<Lexeme> {
-        self.skip_operands();
-        let word = self.lexer.current;
-        let TokenKind::Word = word.kind else {
-            return None;
-        };
+    /// Moves on to the first token from `position`, for a caller that has read up to there by
+    /// itself. Lines are no longer counted after this.
+    pub(crate) fn seek(&mut self, position: usize) -> Lexeme {
+        self.open_vectors = None;
+        self.lexer.current.end = position;
         self.lexer.advance();
-        if let TokenKind::Punctuation(b':') | TokenKind::Directive = self.lexer.current.kind {
-            self.lexer.current = word;
-            return None;
-        }
-        self.open_vectors = Some(0);
-        Some(word)
+        self.lexer.current
     }
 
-    /// Takes the next operand and its separator, if it is one word or number.
-    pub(crate) fn lone_operand(&mut self) -> Option<Lexeme> {
-        let lexeme = self.lexer.current;
-        let (TokenKind::Word | TokenKind::Number, Some(0)) = (lexeme.kind, self.open_vectors)
-        else {
-            return None;
-        };
-        // The body's `}` comes after any token in it.
-        match self.lexer.source[lexeme.end] {
-            b',' => {}
-            b';' => self.open_vectors = None,
-            _ => return None,
-        }
-        self.lexer.current.end += 1;
-        self.lexer.advance();
-        Some(lexeme)
+    /// Where the first token that is not yet read starts.
+    pub(crate) fn position(&self) -> usize {
+        self.lexer.current.start
     }
 
-    fn skip_operands(&mut self) {
+    pub(crate) fn skip_operands(&mut self) {
         while self.open_vectors.is_some() {
             self.operand_lexeme();
         }
     }
 
     /// The next token among the operands, or one of kind `End`.
-    pub(crate) fn operand_lexeme(&mut self) -> Lexeme {
+    fn operand_lexeme(&mut self) -> Lexeme {
         let mut lexeme = self.lexer.current;
         match (lexeme.kind, &mut self.open_vectors) {
             (_, None) => lexeme.kind = TokenKind::End,
@@ -212,10 +188,11 @@ impl<'a> Statements<'a> {
         let linkage = lexer.linkage();
         match lexer.directive() {
             _ if lexer.is_at_declaration() => lexer.variables(linkage).map(Statement::Declarations),
-            ".loc" => lexer.location(),
-            ".file" => lexer.file().map(|_| Statement::Directive(".file")),
-            ".entry" | "" => Err(lexer.unexpected("a statement or `}`")),
-            name => {
+            b".loc" => lexer.location(),
+            b".file" => lexer.file().map(|_| Statement::Directive(".file")),
+            b".entry" | b"" => Err(lexer.unexpected("a statement or `}`")),
+            _ => {
+                let name = lexer.text(lexer.current);
                 lexer.advance();
                 self.open_vectors = Some(0);
                 Ok(Statement::Directive(name))

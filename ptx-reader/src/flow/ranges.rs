@@ -1,0 +1,117 @@
+//! The registers that are declared by the hundred, as `%r<100>`.
+//!
+//! Nearly every operand is one of these, so it is read and found with no loop over its bytes.
+
+use super::step::{NOTHING, Value};
+use crate::scan::{splat, window};
+
+/// How many ranges can be in scope at once.
+const CAPACITY: usize = 32;
+const BUCKET_BITS: u32 = 6;
+
+#[derive(Clone, Copy)]
+struct Range {
+    /// The bytes of `%r`.
+    stem: u64,
+    first: Value,
+    count: u32,
+    /// The range that headed this one's bucket before it.
+    outer: u8,
+}
+
+/// The ranges in scope, in the order of their declarations. They are numbered from 1.
+pub(super) struct Ranges {
+    ranges: [Range; CAPACITY + 1],
+    count: usize,
+    /// The innermost range whose stem has each hash, or 0.
+    buckets: [u8; 1 << BUCKET_BITS],
+}
+
+#[inline(always)]
+fn bucket(stem: u64) -> usize {
+    (stem.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (64 - BUCKET_BITS)) as usize
+}
+
+impl Ranges {
+    pub(super) const EMPTY: Self = Self {
+        ranges: [Range {
+            stem: 0,
+            first: NOTHING,
+            count: 0,
+            outer: 0,
+        }; CAPACITY + 1],
+        count: 0,
+        buckets: [0; 1 << BUCKET_BITS],
+    };
+
+    pub(super) fn count(&self) -> usize {
+        self.count
+    }
+
+    /// Binds `count` registers to the values from `first` on, unless [`Self::find`] could not
+    /// find them.
+    pub(super) fn declare(&mut self, stem: &[u8], first: Value, count: u32) -> bool {
+        let fits = self.count < CAPACITY
+            && stem.len() + (count.max(1).ilog10() as usize) < 8
+            && !stem.iter().any(u8::is_ascii_digit);
+        if fits {
+            let stem = window(stem, 0);
+            self.count += 1;
+            self.ranges[self.count] = Range {
+                stem,
+                first,
+                count,
+                outer: std::mem::replace(&mut self.buckets[bucket(stem)], self.count as u8),
+            };
+        }
+        fits
+    }
+
+    /// Forgets all but the first `count` ranges.
+    pub(super) fn truncate(&mut self, count: usize) {
+        while self.count > count {
+            let range = &self.ranges[self.count];
+            self.buckets[bucket(range.stem)] = range.outer;
+            self.count -= 1;
+        }
+    }
+
+    /// The register that the text at `position` starts with, or [`NOTHING`], and where it ends.
+    #[inline(always)]
+    pub(super) fn find(&self, text: &[u8], position: usize) -> (Value, usize) {
+        const TOP_BITS: u64 = splat(0x80);
+        const ZEROS: u64 = splat(b'0');
+        const PAST_NINE: u64 = splat(0x80 - 10);
+
+        let bytes = window(text, position);
+        let digits = bytes ^ ZEROS;
+        let not_digits = digits.wrapping_add(PAST_NINE) | digits;
+        // Its lowest bit is the lowest of the first digit.
+        let is_digit = (!not_digits & TOP_BITS) >> 7;
+        if is_digit == 0 {
+            return (NOTHING, position);
+        }
+        let in_stem = (is_digit - 1) & !is_digit;
+        let length = (not_digits & TOP_BITS & !in_stem).trailing_zeros() >> 3;
+        let index = decimal((digits & !in_stem) << (64 - (length << 3)));
+
+        let stem = bytes & in_stem;
+        let mut candidate = self.buckets[bucket(stem)];
+        while candidate != 0 {
+            let range = &self.ranges[candidate as usize];
+            if range.stem == stem && index < range.count {
+                return (range.first + index, position + length as usize);
+            }
+            candidate = range.outer;
+        }
+        (NOTHING, position)
+    }
+}
+
+/// The number with these eight digits, the most significant in the lowest byte.
+#[inline(always)]
+fn decimal(digits: u64) -> u32 {
+    let pairs = (digits.wrapping_mul(const { 1 + (10 << 8) }) >> 8) & 0x00ff_00ff_00ff_00ff;
+    let fours = (pairs.wrapping_mul(const { 1 + (100 << 16) }) >> 16) & 0x0000_ffff_0000_ffff;
+    (fours.wrapping_mul(const { 1 + (10_000 << 32) }) >> 32) as u32
+}

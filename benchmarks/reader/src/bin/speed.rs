@@ -3,60 +3,84 @@
 use std::error::Error;
 use std::hint::black_box;
 
-use benchmark_inputs::repeated;
+use benchmark_inputs::{Library, repeated};
 use cpu_time::ProcessTime;
 
-const ROUNDS: usize = 5;
+/// The two sides of each ratio take turns, so that a busy machine slows them alike.
+const ROUNDS: usize = 3;
 
 fn main() -> Result<(), Box<dyn Error>> {
+    let mut all = Totals::default();
     for library in benchmark_inputs::libraries()? {
-        let (mut bytes, mut ours, mut theirs, mut refused) = (0, 0.0, 0.0, 0);
-        for file in &library.files {
-            ptx_reader::read(file.as_bytes())?;
-            let text = file.clone();
-            let (accepted, time) = timed(|| {
-                ptx_syntax::run_with_large_stack(move || ptx_syntax::parse_ptx(&text).is_ok())
-            });
-            if accepted {
-                bytes += file.len();
-                ours += best_read_times([file])[0];
-                theirs += time;
-            } else {
-                refused += 1;
+        let mut totals = Totals::default();
+        for _ in 0..ROUNDS {
+            for file in &library.files {
+                let (ours, theirs) = (read(file)?, parse_with_peer(file)?);
+                totals.add(file, ours, theirs);
+                all.add(file, ours, theirs);
             }
         }
-        let megabytes = bytes as f64 / 1e6;
-        println!("{}: {megabytes:.1} MB that both read", library.name);
-        println!("  ptx-reader {:.1} MB/s", megabytes / ours);
-        println!(
-            "  ptx-syntax {:.2} MB/s; it refused {refused} files",
-            megabytes / theirs
-        );
-        println!("  ratio      {:.0}", theirs / ours);
-
-        let largest = library.files.iter().max_by_key(|file| file.len());
-        let largest = largest.ok_or("the folder is empty")?;
-        let [once, tenfold] = best_read_times([&repeated(largest, 1)?, &repeated(largest, 10)?]);
+        totals.print(&library.name);
         println!(
             "  10 times its largest file takes {:.1} times as long",
-            tenfold / once
+            growth(&library)?
         );
     }
+    all.print("All");
     Ok(())
 }
 
-fn timed<T>(work: impl FnOnce() -> T) -> (T, f64) {
-    let start = ProcessTime::now();
-    (black_box(work()), start.elapsed().as_secs_f64())
+#[derive(Default)]
+struct Totals {
+    megabytes: f64,
+    ours: f64,
+    theirs: f64,
 }
 
-/// The files take turns, so that a busy machine slows them alike.
-fn best_read_times<const N: usize>(files: [&String; N]) -> [f64; N] {
-    let mut best = [f64::INFINITY; N];
-    for _ in 0..ROUNDS {
-        for (best, file) in best.iter_mut().zip(files) {
-            *best = best.min(timed(|| ptx_reader::read(file.as_bytes()).is_ok()).1);
-        }
+impl Totals {
+    fn add(&mut self, file: &str, ours: f64, theirs: f64) {
+        self.megabytes += file.len() as f64 / 1e6;
+        self.ours += ours;
+        self.theirs += theirs;
     }
-    best
+
+    fn print(&self, name: &str) {
+        println!("{name}");
+        println!("  ptx-reader {:.1} MB/s", self.megabytes / self.ours);
+        println!("  ptx-syntax {:.2} MB/s", self.megabytes / self.theirs);
+        println!("  ratio      {:.0}", self.theirs / self.ours);
+    }
+}
+
+/// The time of ten copies in one file, over that of one.
+fn growth(library: &Library) -> Result<f64, Box<dyn Error>> {
+    let largest = library.files.iter().max_by_key(|file| file.len());
+    let largest = largest.ok_or("the folder is empty")?;
+    let (small, large) = (repeated(largest, 1)?, repeated(largest, 10)?);
+    let (mut ten_small, mut one_large) = (0.0, 0.0);
+    for _ in 0..ROUNDS {
+        for _ in 0..10 {
+            ten_small += read(&small)?;
+        }
+        one_large += read(&large)?;
+    }
+    Ok(one_large / (ten_small / 10.0))
+}
+
+fn read(file: &str) -> Result<f64, ptx_reader::Error> {
+    timed(|| ptx_reader::read(file.as_bytes()))
+}
+
+fn parse_with_peer(file: &str) -> Result<f64, String> {
+    let file = file.to_owned();
+    ptx_syntax::run_with_large_stack(move || {
+        timed(|| ptx_syntax::parse_ptx(&file)).map_err(|error| error.to_string())
+    })
+}
+
+/// The seconds that it takes to make a result and to drop it.
+fn timed<T, E>(work: impl FnOnce() -> Result<T, E>) -> Result<f64, E> {
+    let start = ProcessTime::now();
+    drop(black_box(work()?));
+    Ok(start.elapsed().as_secs_f64())
 }

@@ -10,18 +10,20 @@ use crate::{
 
 pub(crate) fn read(file: &[u8]) -> Result<Interface, Error> {
     let module = syntax::parse(file)?;
-    let mut analysis = Analysis::of(&module);
-    let (mut kernels, mut functions) = (Vec::new(), Vec::new());
+    let (mut kernels, mut functions, mut code) = (Vec::new(), Vec::new(), Vec::new());
     for routine in &module.routines {
         if !routine.is_kernel {
             functions.push(function(routine));
         } else if routine.body.is_some() {
-            // Strongest evidence first: each step fills in only what is still open.
-            let mut kernel = kernel(routine);
-            mangled::apply(&mut kernel);
-            analysis.refine(&mut kernel, routine)?;
-            kernels.push(kernel);
+            kernels.push(kernel(routine));
+            code.push(routine);
         }
+    }
+    // Strongest evidence first: each step fills in only what is still open.
+    kernels.iter_mut().for_each(mangled::apply);
+    let mut analysis = Analysis::of(&module);
+    for (kernel, routine) in kernels.iter_mut().zip(code) {
+        analysis.refine(kernel, routine)?;
     }
     Ok(Interface {
         format: Format::Ptx,

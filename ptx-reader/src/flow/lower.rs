@@ -10,6 +10,7 @@ use super::scope::{Binding, Role, Scopes};
 use super::step::{NOTHING, Op, Program, Step, Value};
 use super::{Callee, Sought, ssa};
 use crate::interner::Interner;
+use crate::scan::window;
 use crate::syntax::lexer::{BLANK, IN_LINE, IN_WORD};
 use crate::syntax::{Body, Declaration, Module, Routine, Statement, Statements};
 use crate::{Error, Space};
@@ -121,7 +122,7 @@ impl<'a> Lowering<'_, '_, 'a> {
         }
         while self.position < self.text.len() {
             self.member_count = 0;
-            match self.text[self.position] {
+            match self.byte(self.position) {
                 b';' => self.step_over(1),
                 b'{' => {
                     self.scopes.open();
@@ -131,12 +132,18 @@ impl<'a> Lowering<'_, '_, 'a> {
                     self.scopes.close();
                     self.step_over(1);
                 }
+                b'$' if self.plain_label() => {}
                 b'/' if self.byte(self.position + 1) == b'/' => {
                     self.position = IN_LINE.skip(self.text, self.position);
                     self.step_over(0);
                 }
                 _ => match self.familiar_opcode() {
-                    Some(opcode) => self.instruction(opcode),
+                    Some(opcode) => {
+                        self.instruction(opcode);
+                        if self.byte(self.position) == b';' {
+                            self.step_over(1);
+                        }
+                    }
                     None => self.statement()?,
                 },
             }
@@ -202,11 +209,7 @@ impl<'a> Lowering<'_, '_, 'a> {
             }
             Some(Ok(Statement::Open)) => self.scopes.open(),
             Some(Ok(Statement::Close)) => self.scopes.close(),
-            Some(Ok(Statement::Label(name))) => {
-                let label = self.resolve(name.as_bytes()).value;
-                self.scopes.confine_label(name.as_bytes());
-                self.emit(Op::Label, NOTHING, label, NOTHING);
-            }
+            Some(Ok(Statement::Label(name))) => self.label(name.as_bytes()),
             Some(Ok(Statement::Declarations(ref declarations))) => {
                 for declaration in declarations {
                     self.declare(declaration);
@@ -217,6 +220,23 @@ impl<'a> Lowering<'_, '_, 'a> {
             Some(Err(error)) => return Err(error),
         }
         Ok(())
+    }
+
+    /// Takes a label, if it has a line to itself.
+    fn plain_label(&mut self) -> bool {
+        let (start, end) = (self.position, IN_WORD.skip(self.text, self.position));
+        let is_label = self.byte(end) == b':' && BLANK.has(self.byte(end + 1));
+        if is_label {
+            self.label(&self.text[start..end]);
+            self.step_over(end + 1 - start);
+        }
+        is_label
+    }
+
+    fn label(&mut self, name: &'a [u8]) {
+        let label = self.resolve(name).value;
+        self.scopes.confine_label(name);
+        self.emit(Op::Label, NOTHING, label, NOTHING);
     }
 
     fn directive(&mut self, name: &str) {
@@ -255,7 +275,7 @@ impl<'a> Lowering<'_, '_, 'a> {
             self.is_beyond_us |= !is_register;
             return NOTHING;
         }
-        self.is_beyond_us |= scopes.ranges.find(name, 0).1 == name.len();
+        self.is_beyond_us |= scopes.ranges.find(window(name, 0)).1 == name.len();
         let role = match declaration.space {
             Space::Register => Role::Register,
             Space::Param if declaration.is_scalar() => Role::Param(declaration.ty.size() as u8),

@@ -26,6 +26,7 @@ use std::rc::Rc;
 use self::facts::Facts;
 use self::lower::{Context, Lowered};
 use self::solve::solve;
+use self::step::Program;
 use crate::syntax::{Module, Routine};
 use crate::{Error, Kernel, Version};
 
@@ -75,17 +76,13 @@ impl<'m, 'a> Analysis<'m, 'a> {
         let Some(sought) = kernel.params.iter().filter_map(conclude::sought).max() else {
             return Ok(());
         };
-        let program = loop {
-            match self.lower(routine, sought)? {
-                Lowered::Program(program) => break program,
-                Lowered::Needs(callees) => self.summarise(callees)?,
-                Lowered::Nothing => return Ok(()),
-            }
-        };
         // Proving one operand of a sum to be a pointer or a count settles the other, so go twice.
         for _ in 0..2 {
+            let Some(program) = self.program(routine, sought)? else {
+                break;
+            };
             let known: Vec<_> = kernel.params.iter().map(conclude::known).collect();
-            let solution = solve(&program, &known);
+            let solution = solve(program, &known);
             for (param, facts) in kernel.params.iter_mut().zip(solution.summary.params) {
                 conclude::refine(param, facts);
             }
@@ -98,6 +95,17 @@ impl<'m, 'a> Analysis<'m, 'a> {
             }
         }
         Ok(())
+    }
+
+    /// Lowers a kernel, after summarising what it calls.
+    fn program(&mut self, kernel: &Routine<'a>, sought: Sought) -> Result<Option<Program>, Error> {
+        loop {
+            match self.lower(kernel, sought)? {
+                Lowered::Program(program) => return Ok(Some(program)),
+                Lowered::Needs(callees) => self.summarise(callees)?,
+                Lowered::Nothing => return Ok(None),
+            }
+        }
     }
 
     /// Summarises these functions and all that they call, without recursing: calls may nest deeply.
@@ -119,7 +127,7 @@ impl<'m, 'a> Analysis<'m, 'a> {
             match self.lower(function, Sought::Types)? {
                 Lowered::Program(program) => {
                     let unknown = vec![Facts::UNKNOWN; function.params.len()];
-                    let summary = solve(&program, &unknown).summary;
+                    let summary = solve(program, &unknown).summary;
                     self.context
                         .callees
                         .insert(name, Callee::Summarised(Rc::new(summary)));

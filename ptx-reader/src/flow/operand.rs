@@ -7,7 +7,7 @@ use super::facts::{rank, uses};
 use super::lower::Lowering;
 use super::scope::{Binding, Role};
 use super::step::{NOTHING, Op, Value};
-use crate::scan::ByteSet;
+use crate::scan::{ByteSet, window};
 use crate::syntax::lexer::{BLANK, IN_WORD};
 use crate::syntax::{Constant, TokenKind};
 
@@ -68,7 +68,7 @@ impl<'a> Lowering<'_, '_, 'a> {
         !matches!(self.byte(self.position), b';' | b'}' | 0)
     }
 
-    #[inline(always)]
+    #[inline]
     pub(super) fn operand(&mut self) -> Operand {
         match self.lone_register() {
             NOTHING => self.compound_operand(),
@@ -80,13 +80,10 @@ impl<'a> Lowering<'_, '_, 'a> {
     }
 
     /// The next operand as one value.
-    #[inline(always)]
+    #[inline]
     pub(super) fn source(&mut self) -> Value {
         match self.lone_register() {
-            NOTHING => {
-                let operand = self.compound_operand();
-                self.value_of(&operand)
-            }
+            NOTHING => self.other_source(),
             value => value,
         }
     }
@@ -94,13 +91,40 @@ impl<'a> Lowering<'_, '_, 'a> {
     /// Takes the next operand if it is one register of a range, and otherwise gives [`NOTHING`].
     #[inline]
     fn lone_register(&mut self) -> Value {
-        let (value, end) = self.scopes.ranges.find(self.text, self.position);
-        self.position = match self.byte(end) {
-            b',' if value != NOTHING => BLANK.skip_few(self.text, end + 1),
-            b';' => end,
+        let Some(ahead @ &[b'%', ..]) = self.text[self.position..].first_chunk::<10>() else {
+            return NOTHING;
+        };
+        let [ref name @ .., _, _] = *ahead;
+        let (value, length) = self.scopes.ranges.find(u64::from_le_bytes(*name));
+        // A name that is not found has no length, so its `%` is met here.
+        self.position += match ahead[length] {
+            b',' if ahead[length + 1] == b' ' => length + 2,
+            b',' => length + 1,
+            b';' => length,
             _ => return NOTHING,
         };
         value
+    }
+
+    fn other_source(&mut self) -> Value {
+        let (text, start) = (self.text, self.position);
+        if let b'0'..=b'9' | b'-' = self.byte(start) {
+            let end = IN_WORD.skip_few(text, start + 1);
+            let is_number = text[start] != b'-' || self.byte(start + 1).is_ascii_digit();
+            match self.byte(end) {
+                b';' if is_number => {
+                    self.position = end;
+                    return NOTHING;
+                }
+                b',' if is_number => {
+                    self.position = BLANK.skip_few(text, end + 1);
+                    return NOTHING;
+                }
+                _ => {}
+            }
+        }
+        let operand = self.compound_operand();
+        self.value_of(&operand)
     }
 
     fn compound_operand(&mut self) -> Operand {
@@ -119,7 +143,8 @@ impl<'a> Lowering<'_, '_, 'a> {
             match text[start] {
                 b'%' if !IN_WORD.has(self.byte(position)) => {}
                 b'%' | b'a'..=b'z' | b'$' | b'_' | b'A'..=b'Z' => {
-                    let (value, end) = self.scopes.ranges.find(text, start);
+                    let (value, length) = self.scopes.ranges.find(window(text, start));
+                    let end = start + length;
                     let binding = if value != NOTHING && !IN_WORD.has(self.byte(end)) {
                         position = end;
                         let role = Role::Register;
@@ -233,7 +258,7 @@ impl<'a> Lowering<'_, '_, 'a> {
         if operand.value != NOTHING || !operand.is_single() {
             return None;
         }
-        let bits = Constant::parse(str::from_utf8(self.text_of(operand)).ok()?)?.integer()?;
+        let bits = Constant::integer_literal(self.text_of(operand))?;
         Some(if operand.is_negative {
             bits.wrapping_neg()
         } else {

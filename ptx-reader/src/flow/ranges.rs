@@ -76,23 +76,21 @@ impl Ranges {
         }
     }
 
-    /// The register that the text at `position` starts with, or [`NOTHING`], and where it ends.
+    /// The register that a [`window`] starts with, or [`NOTHING`], and the length of its name.
     #[inline(always)]
-    pub(super) fn find(&self, text: &[u8], position: usize) -> (Value, usize) {
+    pub(super) fn find(&self, bytes: u64) -> (Value, usize) {
         const TOP_BITS: u64 = splat(0x80);
         const ZEROS: u64 = splat(b'0');
         const PAST_NINE: u64 = splat(0x80 - 10);
 
-        let bytes = window(text, position);
         let digits = bytes ^ ZEROS;
-        let not_digits = digits.wrapping_add(PAST_NINE) | digits;
-        // Its lowest bit is the lowest of the first digit.
-        let is_digit = (!not_digits & TOP_BITS) >> 7;
+        let not_digits = (digits.wrapping_add(PAST_NINE) | digits) & TOP_BITS;
+        let is_digit = not_digits ^ TOP_BITS;
         if is_digit == 0 {
-            return (NOTHING, position);
+            return (NOTHING, 0);
         }
-        let in_stem = (is_digit - 1) & !is_digit;
-        let length = (not_digits & TOP_BITS & !in_stem).trailing_zeros() >> 3;
+        let in_stem = (is_digit ^ (is_digit - 1)) >> 8;
+        let length = (not_digits & !in_stem).trailing_zeros() >> 3;
         let index = decimal((digits & !in_stem) << (64 - (length << 3)));
 
         let stem = bytes & in_stem;
@@ -100,11 +98,11 @@ impl Ranges {
         while candidate != 0 {
             let range = &self.ranges[candidate as usize];
             if range.stem == stem && index < range.count {
-                return (range.first + index, position + length as usize);
+                return (range.first + index, length as usize);
             }
             candidate = range.outer;
         }
-        (NOTHING, position)
+        (NOTHING, 0)
     }
 }
 

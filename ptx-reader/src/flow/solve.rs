@@ -17,86 +17,94 @@ pub(super) struct Solution {
 }
 
 /// Solves a program whose parameters start with these facts.
-pub(super) fn solve(program: &Program, params: &[Facts]) -> Solution {
-    let mut facts = vec![Facts::NONE; program.values as usize];
-    facts[1..=params.len()].copy_from_slice(params);
-    let mut stated = state(&program.steps, &mut facts);
+pub(super) fn solve(mut program: Program, params: &[Facts]) -> Solution {
+    let nodes = &mut vec![Node::NONE; program.values as usize][..];
+    for (node, facts) in nodes[1..].iter_mut().zip(params) {
+        node.facts = *facts;
+    }
+    let Stated {
+        flows,
+        accesses,
+        computed,
+    } = state(&mut program.steps, nodes);
     let mut solver = Solver {
-        lists: &mut vec![Lists::EMPTY; facts.len()],
-        facts: &mut facts,
-        flows: &mut stated.flows,
+        nodes,
+        flows,
+        links: &mut vec![Links::NONE; flows.len()],
         changed: Vec::new(),
         met_ambiguous_sum: false,
     };
     solver.spread_kinds();
-    for step in &stated.accesses {
-        solver.find_uses(step, stated.computed);
+    for step in &accesses {
+        solver.find_uses(step, computed);
     }
     solver.spread_uses();
 
-    let met_ambiguous_sum = solver.met_ambiguous_sum;
     let mut returned = Facts::NONE;
     for &value in &program.returned {
-        returned.kind |= facts[value as usize].kind;
+        returned.kind |= solver.facts(value).kind;
     }
-    let params = facts[1..=params.len()].to_vec();
+    let params = (1..)
+        .zip(params)
+        .map(|(value, _)| solver.facts(value))
+        .collect();
     Solution {
         summary: Summary { params, returned },
-        met_ambiguous_sum,
+        met_ambiguous_sum: solver.met_ambiguous_sum,
     }
 }
 
 /// What is left of a program once its steps have stated their facts.
-struct Stated {
-    /// They are numbered from 1, so the first is a filler.
-    flows: Vec<Flow>,
+struct Stated<'p> {
+    flows: &'p [Step],
     /// The steps whose uses depend on ranks and types.
     accesses: Vec<Step>,
     /// The types of all the arithmetic in the body.
     computed: u8,
 }
 
-/// A step that passes facts on, and the flows before it in the [`Lists`] of its three values.
-struct Flow {
-    step: Step,
-    earlier_writer: u32,
-    earlier_of_left: u32,
-    earlier_of_right: u32,
-}
-
-impl Flow {
-    #[inline(always)]
-    fn of(step: Step) -> Self {
-        Self {
-            step,
-            earlier_writer: 0,
-            earlier_of_left: 0,
-            earlier_of_right: 0,
-        }
-    }
-}
-
-/// The last flows that write and read a value. Each links to the one before it, and 0 ends a list.
+/// A value, with the last flows that write and read it.
 #[derive(Clone, Copy)]
-struct Lists {
-    writer: u32,
-    reader: u32,
+struct Node {
+    facts: Facts,
+    writer: i32,
+    reader: i32,
 }
 
-impl Lists {
-    const EMPTY: Self = Self {
-        writer: 0,
-        reader: 0,
+/// The flows before one in the lists of its three values.
+#[derive(Clone, Copy)]
+struct Links {
+    writer: i32,
+    of_left: i32,
+    of_right: i32,
+}
+
+/// Ends a list, and comes before every flow.
+const END: i32 = -1;
+
+impl Node {
+    const NONE: Self = Self {
+        facts: Facts::NONE,
+        writer: END,
+        reader: END,
     };
 }
 
-/// Notes the facts that steps show whatever else is known.
-fn state(mut steps: &[Step], facts: &mut [Facts]) -> Stated {
-    let (mut flows, mut accesses, mut computed) =
-        (Vec::with_capacity(steps.len() / 2), Vec::new(), 0);
-    flows.push(Flow::of(Step::STOP));
-    while let [step, ref rest @ ..] = *steps {
-        steps = rest;
+impl Links {
+    const NONE: Self = Self {
+        writer: END,
+        of_left: END,
+        of_right: END,
+    };
+}
+
+/// Notes the facts that steps show whatever else is known, and gathers the flows at the front.
+fn state<'p>(steps: &'p mut [Step], nodes: &mut [Node]) -> Stated<'p> {
+    let (mut accesses, mut computed) = (Vec::with_capacity(steps.len() / 8), 0);
+    let (mut index, mut flows) = (0, 0);
+    while index < steps.len() {
+        let step = steps[index];
+        index += 1;
         let (result, left, right) = (
             step.result as usize,
             step.left as usize,
@@ -107,29 +115,32 @@ fn state(mut steps: &[Step], facts: &mut [Facts]) -> Stated {
                 computed |= yields | takes;
                 (yields, takes)
             }
-            Op::Add | Op::Subtract | Op::Scale => {
-                flows.push(Flow::of(step));
-                (types::INTEGER, types::INTEGER)
-            }
-            Op::Blend => {
-                flows.push(Flow::of(step));
-                (types::BITS, types::BITS)
+            Op::Add | Op::Subtract | Op::Scale | Op::Blend => {
+                steps[flows] = step;
+                flows += 1;
+                let ty = if let Op::Blend = step.op {
+                    types::BITS
+                } else {
+                    types::INTEGER
+                };
+                (ty, ty)
             }
             Op::Move | Op::Pack => {
-                flows.push(Flow::of(step));
+                steps[flows] = step;
+                flows += 1;
                 continue;
             }
             Op::Define(rank) => {
-                facts[result].kind |= rank;
+                nodes[result].facts.kind |= rank;
                 continue;
             }
             Op::Use(uses) => {
-                facts[left].uses |= uses;
-                facts[right].uses |= uses;
+                nodes[left].facts.uses |= uses;
+                nodes[right].facts.uses |= uses;
                 continue;
             }
             Op::Load(access) => {
-                facts[result].kind |= access.rank();
+                nodes[result].facts.kind |= access.rank();
                 accesses.push(step);
                 continue;
             }
@@ -139,22 +150,22 @@ fn state(mut steps: &[Step], facts: &mut [Facts]) -> Stated {
             }
             Op::Label | Op::Jump | Op::Stop => continue,
         };
-        facts[result].kind |= NUMBER | yields as u16;
-        facts[left].kind |= takes as u16;
-        facts[right].kind |= takes as u16;
+        nodes[result].facts.kind |= NUMBER | yields as u16;
+        nodes[left].facts.kind |= takes as u16;
+        nodes[right].facts.kind |= takes as u16;
     }
-    facts[NOTHING as usize] = Facts::NONE;
+    nodes[NOTHING as usize] = Node::NONE;
     Stated {
-        flows,
+        flows: &steps[..flows],
         accesses,
         computed,
     }
 }
 
 struct Solver<'s> {
-    facts: &'s mut [Facts],
-    flows: &'s mut [Flow],
-    lists: &'s mut [Lists],
+    nodes: &'s mut [Node],
+    flows: &'s [Step],
+    links: &'s mut [Links],
     /// The values that have changed since a flow that needs them was visited.
     changed: Vec<Value>,
     met_ambiguous_sum: bool,
@@ -163,57 +174,56 @@ struct Solver<'s> {
 impl Solver<'_> {
     /// Visits the flows in order, and again each that a later one has changed a value of.
     fn spread_kinds(&mut self) {
-        let mut index = 1;
+        let mut index = 0;
         while index < self.flows.len() {
-            self.pass_kinds(self.flows[index].step);
+            self.pass_kinds(self.flows[index]);
             self.link(index);
             index += 1;
         }
         while let Some(value) = self.changed.pop() {
-            let Lists {
+            let Node {
                 mut writer,
                 mut reader,
-            } = self.lists[value as usize];
-            while writer != 0 {
-                let flow = &self.flows[writer as usize];
-                writer = flow.earlier_writer;
-                self.pass_kinds(flow.step);
+                ..
+            } = self.nodes[value as usize];
+            while writer != END {
+                self.pass_kinds(self.flows[writer as usize]);
+                writer = self.links[writer as usize].writer;
             }
-            while reader != 0 {
-                let flow = &self.flows[reader as usize];
-                reader = if flow.step.left == value {
-                    flow.earlier_of_left
+            while reader != END {
+                let (flow, links) = (self.flows[reader as usize], self.links[reader as usize]);
+                self.pass_kinds(flow);
+                reader = if flow.left == value {
+                    links.of_left
                 } else {
-                    flow.earlier_of_right
+                    links.of_right
                 };
-                self.pass_kinds(flow.step);
             }
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn link(&mut self, index: usize) {
-        let flow = &mut self.flows[index];
+        let flow = self.flows[index];
         let (result, left, right) = (
-            flow.step.result as usize,
-            flow.step.left as usize,
-            flow.step.right as usize,
+            flow.result as usize,
+            flow.left as usize,
+            flow.right as usize,
         );
         // Both are read first, since the two operands may be one value.
-        flow.earlier_of_left = self.lists[left].reader;
-        flow.earlier_of_right = self.lists[right].reader;
-        flow.earlier_writer = self.lists[result].writer;
-        self.lists[left].reader = index as u32;
-        self.lists[right].reader = index as u32;
-        self.lists[result].writer = index as u32;
+        self.links[index] = Links {
+            writer: self.nodes[result].writer,
+            of_left: self.nodes[left].reader,
+            of_right: self.nodes[right].reader,
+        };
+        self.nodes[result].writer = index as i32;
+        self.nodes[left].reader = index as i32;
+        self.nodes[right].reader = index as i32;
     }
 
-    #[inline]
+    #[inline(always)]
     fn pass_kinds(&mut self, step: Step) {
-        let (left, right) = (
-            self.facts[step.left as usize],
-            self.facts[step.right as usize],
-        );
+        let (left, right) = (self.facts(step.left), self.facts(step.right));
         let kind = match step.op {
             Op::Move => return self.pass_through_move(step, left, right),
             Op::Pack => {
@@ -231,12 +241,12 @@ impl Solver<'_> {
     }
 
     /// Types pass both ways through a move, but not through a constant: one zero serves all types.
-    #[inline]
+    #[inline(always)]
     fn pass_through_move(&mut self, step: Step, left: Facts, right: Facts) {
         let left = if left.kind >= NUMBER { left.kind } else { 0 };
         let right = if right.kind >= NUMBER { right.kind } else { 0 };
         self.learn(step.result, left | right);
-        let types = self.facts[step.result as usize].kind & !rank::ALL;
+        let types = self.facts(step.result).kind & !rank::ALL;
         if types & !left != 0 && left != 0 {
             self.learn(step.left, types);
         }
@@ -247,11 +257,10 @@ impl Solver<'_> {
 
     #[inline(always)]
     fn learn(&mut self, value: Value, kind: u16) {
-        let facts = &mut self.facts[value as usize];
-        if kind & !facts.kind != 0 && value != NOTHING {
-            facts.kind |= kind;
-            let lists = self.lists[value as usize];
-            if lists.writer | lists.reader != 0 {
+        let node = &mut self.nodes[value as usize];
+        if kind & !node.facts.kind != 0 && value != NOTHING {
+            node.facts.kind |= kind;
+            if node.writer != END || node.reader != END {
                 self.changed.push(value);
             }
         }
@@ -261,11 +270,11 @@ impl Solver<'_> {
     fn find_uses(&mut self, step: &Step, computed: u8) {
         let (left, right) = match step.op {
             Op::Load(access) => {
-                let element = element(access, self.facts[step.result as usize], computed);
+                let element = element(access, self.facts(step.result), computed);
                 (uses::ADDRESS | element, 0)
             }
             Op::Store(access) => {
-                let element = element(access, self.facts[step.right as usize], computed);
+                let element = element(access, self.facts(step.right), computed);
                 (uses::STORED_THROUGH | element, uses::ESCAPES)
             }
             _ if self.rank(step.left) == NUMBER || self.rank(step.right) == NUMBER => {
@@ -273,34 +282,33 @@ impl Solver<'_> {
             }
             _ => return,
         };
-        self.facts[step.left as usize].uses |= left;
-        self.facts[step.right as usize].uses |= right;
+        self.nodes[step.left as usize].facts.uses |= left;
+        self.nodes[step.right as usize].facts.uses |= right;
     }
 
     /// Visits the flows backwards, and again each whose result an earlier one has found a use of.
     fn spread_uses(&mut self) {
-        let mut index = self.flows.len() - 1;
+        let mut index = self.flows.len();
         while index > 0 {
-            self.pass_uses_back(self.flows[index].step, index as u32);
             index -= 1;
+            self.pass_uses_back(self.flows[index], index as i32);
         }
         while let Some(value) = self.changed.pop() {
-            let mut writer = self.lists[value as usize].writer;
-            while writer != 0 {
-                let flow = &self.flows[writer as usize];
-                writer = flow.earlier_writer;
-                self.pass_uses_back(flow.step, 0);
+            let mut writer = self.nodes[value as usize].writer;
+            while writer != END {
+                self.pass_uses_back(self.flows[writer as usize], 0);
+                writer = self.links[writer as usize].writer;
             }
         }
     }
 
     /// Passes the uses of a step's result to its operands. Flows from `visited` on have been seen.
-    #[inline]
-    fn pass_uses_back(&mut self, step: Step, visited: u32) {
+    #[inline(always)]
+    fn pass_uses_back(&mut self, step: Step, visited: i32) {
         let all = if step.result == NOTHING {
             0
         } else {
-            self.facts[step.result as usize].uses
+            self.facts(step.result).uses
         };
         let (doubts, count) = (all & uses::DOUBTS, all & uses::COUNT);
         let (left, right) = match step.op {
@@ -316,7 +324,7 @@ impl Solver<'_> {
     }
 
     /// The uses of the two terms of a sum or difference that has `all` these.
-    #[inline]
+    #[inline(always)]
     fn uses_of_terms(&mut self, step: Step, all: u16) -> (u16, u16) {
         let (doubts, count) = (all & uses::DOUBTS, all & uses::COUNT);
         let is_address = all & uses::ADDRESS != 0;
@@ -341,17 +349,21 @@ impl Solver<'_> {
     }
 
     #[inline(always)]
-    fn used(&mut self, value: Value, uses: u16, visited: u32) {
-        let facts = &mut self.facts[value as usize];
-        let is_news = uses & !facts.uses != 0;
-        facts.uses |= uses;
-        if is_news & (self.lists[value as usize].writer >= visited) {
+    fn used(&mut self, value: Value, uses: u16, visited: i32) {
+        let node = &mut self.nodes[value as usize];
+        if node.writer >= visited && uses & !node.facts.uses != 0 {
             self.changed.push(value);
         }
+        node.facts.uses |= uses;
+    }
+
+    #[inline(always)]
+    fn facts(&self, value: Value) -> Facts {
+        self.nodes[value as usize].facts
     }
 
     #[inline(always)]
     fn rank(&self, value: Value) -> Rank {
-        self.facts[value as usize].rank()
+        self.facts(value).rank()
     }
 }

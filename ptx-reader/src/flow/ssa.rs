@@ -227,6 +227,7 @@ struct Connecting<'c> {
 }
 
 impl Connecting<'_> {
+    #[inline(never)]
     fn connect(&mut self, register: Value) -> Option<()> {
         let mut next = self.registers[register as usize].last_event;
         while next != END_OF_LIST {

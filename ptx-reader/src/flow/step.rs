@@ -26,15 +26,6 @@ pub(super) struct Step {
     pub(super) right: Value,
 }
 
-impl Step {
-    pub(super) const STOP: Self = Self {
-        op: Op::Stop,
-        result: NOTHING,
-        left: NOTHING,
-        right: NOTHING,
-    };
-}
-
 #[derive(Clone, Copy)]
 pub(super) enum Op {
     /// The label `left` is here.

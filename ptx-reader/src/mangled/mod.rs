@@ -9,8 +9,6 @@ use crate::{Demangled, Evidence, Kernel, Param, ParamType, Pointer, Scalar, Stor
 
 /// A longer symbol is left as it is.
 const MAX_MANGLED_LEN: usize = 4096;
-/// How many times longer than its symbol a demangled name may be.
-const MAX_EXPANSION: usize = 64;
 
 /// Demangles a kernel's symbol, and types its parameters if the name agrees with all of them.
 pub(crate) fn apply(kernel: &mut Kernel) {
@@ -38,7 +36,7 @@ pub fn demangle(symbol: &str) -> Option<Demangled> {
         return None;
     }
     let parsed = Symbol::new_with_options(mangled, &ParseOptions::default()).ok()?;
-    let mut output = Spelling::with_limit(mangled.len() * MAX_EXPANSION);
+    let mut output = Spelling::of_symbol(mangled.len());
     let options = DemangleOptions::new().no_return_type();
     parsed.structured_demangle(&mut output, &options).ok()?;
     Some(output.finish())
@@ -63,8 +61,8 @@ fn refine(param: &Param, spelling: &str) -> Option<ParamType> {
         let (element, is_const) = unqualified(pointee.trim_end_matches('&'));
         return pointer(param, is_const, scalar(element, 8));
     }
-    if let Some((element, suffix)) = ty.split_once(" (*) [")
-        && !suffix.ends_with('>')
+    if ty.ends_with(']')
+        && let Some((element, _)) = ty.split_once(" (*) [")
     {
         return pointer(param, unqualified(element).1, None);
     }
@@ -93,9 +91,12 @@ fn pointer(param: &Param, is_const: bool, element: Option<Scalar>) -> Option<Par
 /// A type without its outermost qualifiers, and whether `const` was among them.
 fn unqualified(mut ty: &str) -> (&str, bool) {
     let mut is_const = false;
-    while let Some((rest, qualifier @ ("const" | "volatile" | "restrict"))) = ty.rsplit_once(' ') {
-        is_const |= qualifier == "const";
-        ty = rest;
+    while let Some(qualifier) = [" const", " volatile", " restrict"]
+        .into_iter()
+        .find(|word| ty.ends_with(word))
+    {
+        is_const |= qualifier == " const";
+        ty = &ty[..ty.len() - qualifier.len()];
     }
     (ty, is_const)
 }

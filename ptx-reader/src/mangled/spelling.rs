@@ -9,6 +9,10 @@ use cpp_demangle::{DemangleNodeType, DemangleWrite};
 
 use crate::Demangled;
 
+/// How many times longer than its symbol a demangled name may be.
+const MAX_EXPANSION: usize = 64;
+const USUAL_EXPANSION: usize = 4;
+
 /// A symbol's spelling so far, with its latest outermost parentheses as the parameter list.
 #[derive(Default)]
 pub(super) struct Spelling {
@@ -32,9 +36,11 @@ pub(super) struct Spelling {
 }
 
 impl Spelling {
-    pub(super) fn with_limit(limit: usize) -> Self {
+    pub(super) fn of_symbol(length: usize) -> Self {
         Self {
-            limit,
+            text: String::with_capacity(length * USUAL_EXPANSION),
+            limit: length * MAX_EXPANSION,
+            open_nodes: Vec::with_capacity(32),
             ..Self::default()
         }
     }
@@ -47,7 +53,8 @@ impl Spelling {
             self.params.clear();
         }
         Demangled {
-            name: self.text,
+            // A copy has no spare room.
+            name: self.text.clone(),
             params: self.params,
         }
     }
@@ -84,7 +91,7 @@ impl Spelling {
             let first = self.params.len() - std::mem::take(&mut self.pack_members);
             let suffix = &self.text[member_end..end];
             self.limit = (self.limit).saturating_sub(suffix.len() * (self.params.len() - first));
-            if self.text.len() <= self.limit {
+            if !suffix.is_empty() && self.text.len() <= self.limit {
                 (self.params[first..].iter_mut()).for_each(|member| *member += suffix);
             }
         }

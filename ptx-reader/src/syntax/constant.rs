@@ -45,6 +45,23 @@ impl Constant {
         Some(Self::from_bits(value, unsigned || value > i64::MAX as u64))
     }
 
+    /// The 64 bits of an integer literal.
+    pub(crate) fn integer_literal(literal: &[u8]) -> Option<u64> {
+        // Nearly all are decimal, and too short to overflow.
+        if let [b'1'..=b'9', ..] = literal
+            && literal.len() < 20
+        {
+            let (mut value, mut rest) = (0, literal);
+            while let [digit @ b'0'..=b'9', ref after @ ..] = *rest {
+                (value, rest) = (value * 10 + (digit - b'0') as u64, after);
+            }
+            if rest.is_empty() {
+                return Some(value);
+            }
+        }
+        Self::parse(str::from_utf8(literal).ok()?)?.integer()
+    }
+
     /// The 64 bits of an integer.
     pub fn integer(self) -> Option<u64> {
         match self {

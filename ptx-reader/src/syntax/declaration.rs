@@ -55,8 +55,9 @@ pub enum Type<'a> {
 }
 
 impl<'a> Type<'a> {
-    fn named(name: &'a str) -> Self {
-        let width = match name.as_bytes() {
+    fn named(name: &'a [u8]) -> Self {
+        let text = || str::from_utf8(name).unwrap_or_default();
+        let width = match name {
             [b'.', _, b'8'] => 8,
             [b'.', _, b'1', b'6'] => 16,
             [b'.', _, b'3', b'2'] => 32,
@@ -64,15 +65,15 @@ impl<'a> Type<'a> {
             b".b128" => return Self::Bits(128),
             b".f16x2" => return Self::Bits(32),
             b".pred" => return Self::Predicate,
-            b".texref" | b".samplerref" | b".surfref" => return Self::Opaque(name),
-            _ => return Self::Unknown(name),
+            b".texref" | b".samplerref" | b".surfref" => return Self::Opaque(text()),
+            _ => return Self::Unknown(text()),
         };
-        match name.as_bytes()[1] {
+        match name[1] {
             b'b' => Self::Bits(width),
             b'u' => Self::Unsigned(width),
             b's' => Self::Signed(width),
             b'f' if width > 8 => Self::Float(width),
-            _ => Self::Unknown(name),
+            _ => Self::Unknown(text()),
         }
     }
 
@@ -138,8 +139,9 @@ impl<'a> Lexer<'a> {
 
     /// `.param .align 8 .b8 name[16]`
     pub(super) fn parameter(&mut self) -> Result<Declaration<'a>, Error> {
-        let specifiers = self.specifiers(Linkage::Internal)?;
-        self.declarator(specifiers)
+        let mut parameter = self.specifiers(Linkage::Internal)?;
+        self.declarator(&mut parameter)?;
+        Ok(parameter)
     }
 
     /// `.global .u32 a, b[2] = {1, 2};`
@@ -147,7 +149,8 @@ impl<'a> Lexer<'a> {
         let specifiers = self.specifiers(linkage)?;
         let mut variables = Vec::new();
         loop {
-            let mut variable = self.declarator(specifiers.clone())?;
+            let mut variable = specifiers.clone();
+            self.declarator(&mut variable)?;
             if self.eat(b'=') {
                 self.initializer(&mut variable)?;
             }
@@ -187,7 +190,7 @@ impl<'a> Lexer<'a> {
             return Err(self.unexpected("a state space such as `.param`"));
         };
         let mut type_name = self.take(TokenKind::Directive, "a type such as `.u32`")?;
-        let mut ty = Type::named(self.text(type_name));
+        let mut ty = Type::named(self.bytes(type_name));
         let mut points_into = None;
         if self.eat_directive(b".ptr") {
             points_into = self
@@ -252,7 +255,7 @@ impl<'a> Lexer<'a> {
         Ok(managed)
     }
 
-    fn declarator(&mut self, mut declaration: Declaration<'a>) -> Result<Declaration<'a>, Error> {
+    fn declarator(&mut self, declaration: &mut Declaration<'a>) -> Result<(), Error> {
         declaration.line = self.current.line;
         declaration.name_offset = self.current.start;
         declaration.name = self.name("a name")?;
@@ -273,7 +276,7 @@ impl<'a> Lexer<'a> {
             declaration.dimensions.push(length);
             self.expect(b']')?;
         }
-        Ok(declaration)
+        Ok(())
     }
 
     /// Steps over an initialiser, whose number of elements is the length of an `[]`.
@@ -304,7 +307,7 @@ impl<'a> Lexer<'a> {
         if let Some(length @ None) = variable.dimensions.first_mut() {
             *length = Some(elements);
         }
-        variable.initializer = Some(Tokens(self.since(first)));
+        variable.initializer = Some(Tokens(Box::new(self.since(first))));
         Ok(())
     }
 }

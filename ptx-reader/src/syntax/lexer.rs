@@ -35,7 +35,7 @@ pub struct Token<'a> {
 
 /// The tokens of a stretch of PTX.
 #[derive(Clone, Debug)]
-pub struct Tokens<'a>(pub(super) Lexer<'a>);
+pub struct Tokens<'a>(pub(super) Box<Lexer<'a>>);
 
 impl<'a> Iterator for Tokens<'a> {
     type Item = Token<'a>;

@@ -67,8 +67,7 @@ impl<'a> Lexer<'a> {
             return Err(self.unexpected(what));
         }
         self.advance();
-        Constant::parse(self.text(lexeme))
-            .and_then(Constant::integer)
+        Constant::integer_literal(self.bytes(lexeme))
             .and_then(|value| T::try_from(value).ok())
             .ok_or_else(|| self.error_at(lexeme, format!("{} is not {what}", self.quote(lexeme))))
     }

@@ -5,8 +5,6 @@
 use std::hash::{BuildHasher, RandomState};
 use std::sync::LazyLock;
 
-use crate::scan::window;
-
 /// Random, so that no file can be made to collide.
 static MULTIPLIER: LazyLock<u64> = LazyLock::new(|| RandomState::new().hash_one(0) | 1);
 
@@ -65,18 +63,19 @@ impl<'a> Interner<'a> {
     }
 
     fn hash(&self, name: &[u8]) -> u32 {
-        let (mut state, mut position) = (self.multiplier, 0);
-        while position < name.len() {
-            // The last window overlaps the one before it, which spares padding.
-            if position + 8 > name.len() && position > 0 {
-                position = name.len() - 8;
-            }
-            let mixed = (state ^ window(name, position)) as u128;
-            let product = mixed.wrapping_mul(self.multiplier as u128);
-            state = product as u64 ^ (product >> 64) as u64;
-            position += 8;
+        let mix = |state: u64, bytes: u64| {
+            let product = ((state ^ bytes) as u128).wrapping_mul(self.multiplier as u128);
+            product as u64 ^ (product >> 64) as u64
+        };
+        let (mut state, (mut words, tail)) = (self.multiplier, name.as_chunks());
+        while let [word, rest @ ..] = words {
+            (state, words) = (mix(state, u64::from_le_bytes(*word)), rest);
         }
-        (state.wrapping_mul(self.multiplier) >> 32) as u32
+        let (mut last, mut tail) = (0, tail);
+        while let [byte, rest @ ..] = tail {
+            (last, tail) = (last << 8 | *byte as u64, rest);
+        }
+        (mix(state, last).wrapping_mul(self.multiplier) >> 32) as u32
     }
 
     /// The slot that holds `name`, or else the vacant one that would.

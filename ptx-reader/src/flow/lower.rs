@@ -10,11 +10,12 @@ use super::scope::{Binding, Role, Scopes};
 use super::step::{NOTHING, Op, Program, Step, Value};
 use super::{Callee, Sought, ssa};
 use crate::interner::Interner;
-use crate::scan::window;
+use crate::scan::{ByteSet, window};
 use crate::syntax::lexer::{BLANK, IN_LINE, IN_WORD};
 use crate::syntax::{Body, Declaration, Module, Routine, Statement, Statements};
 use crate::{Error, Space};
 
+static STARTS_OPERANDS: ByteSet = ByteSet::alphanumeric().and(b"%$_[{(;");
 /// Compilers' output has a step for about every 28 bytes.
 const BYTES_PER_STEP: usize = 24;
 
@@ -122,30 +123,14 @@ impl<'a> Lowering<'_, '_, 'a> {
         }
         while self.position < self.text.len() {
             self.member_count = 0;
-            match self.byte(self.position) {
-                b';' => self.step_over(1),
-                b'{' => {
-                    self.scopes.open();
+            self.is_guarded = false;
+            if let Some(opcode) = self.familiar_opcode(self.position) {
+                self.instruction(opcode);
+                if self.byte(self.position) == b';' {
                     self.step_over(1);
                 }
-                b'}' => {
-                    self.scopes.close();
-                    self.step_over(1);
-                }
-                b'$' if self.plain_label() => {}
-                b'/' if self.byte(self.position + 1) == b'/' => {
-                    self.position = IN_LINE.skip(self.text, self.position);
-                    self.step_over(0);
-                }
-                _ => match self.familiar_opcode() {
-                    Some(opcode) => {
-                        self.instruction(opcode);
-                        if self.byte(self.position) == b';' {
-                            self.step_over(1);
-                        }
-                    }
-                    None => self.statement()?,
-                },
+            } else if !self.other_plain_statement() {
+                self.statement()?;
             }
         }
         self.leave();
@@ -169,29 +154,70 @@ impl<'a> Lowering<'_, '_, 'a> {
     /// Steps over this many bytes and the blanks after them.
     #[inline(always)]
     fn step_over(&mut self, bytes: usize) {
-        self.position = BLANK.skip_few(self.text, self.position + bytes);
+        self.position = self.after_blanks(self.position + bytes);
     }
 
-    /// Takes a guard and an opcode, if they are spaced as usual and the opcode has come before.
-    #[inline]
-    fn familiar_opcode(&mut self) -> Option<Opcode> {
-        let (text, mut start) = (self.text, self.position);
-        self.is_guarded = text[start] == b'@';
-        if self.is_guarded {
-            start += if self.byte(start + 1) == b'!' { 2 } else { 1 };
-            if self.byte(start) != b'%' || !IN_WORD.has(self.byte(start + 1)) {
-                return None;
+    /// The parser has refused every other control character.
+    #[inline(always)]
+    pub(super) fn after_blanks(&self, mut position: usize) -> usize {
+        let text = self.text;
+        // Compilers write one or two.
+        while position + 2 < text.len() && text[position] <= b' ' {
+            if text[position + 1] > b' ' {
+                return position + 1;
             }
-            start = BLANK.skip_few(text, IN_WORD.skip_few(text, start + 1));
+            if text[position + 2] > b' ' {
+                return position + 2;
+            }
+            position += 3;
         }
-        let (opcode, end) = self.context.opcodes.find(text, start)?;
-        let operands = BLANK.skip_few(text, end);
+        BLANK.skip_few(text, position)
+    }
+
+    /// Takes the opcode at `start`, if it has come before and is spaced as usual.
+    #[inline(always)]
+    fn familiar_opcode(&mut self, start: usize) -> Option<Opcode> {
+        let Some((&opcode, length)) = self.context.opcodes.find(&self.text[start..]) else {
+            return None;
+        };
+        let operands = self.after_blanks(start + length);
         // It may be a label, or have more modifiers.
-        if let b':' | b'.' | b'/' | b'#' = self.byte(operands) {
+        if !STARTS_OPERANDS.has(self.byte(operands)) {
             return None;
         }
         self.position = operands;
         Some(opcode)
+    }
+
+    /// Takes a brace, a comment, a label or a guarded instruction, if it is written as usual.
+    fn other_plain_statement(&mut self) -> bool {
+        let (text, start) = (self.text, self.position);
+        match text[start..] {
+            [b';' | ..=b' ', ..] => {}
+            [b'{', ..] => self.scopes.open(),
+            [b'}', ..] => self.scopes.close(),
+            [b'/', b'/', ..] => self.position = IN_LINE.skip(text, start) - 1,
+            [b'$', ..] => {
+                let end = IN_WORD.skip(text, start);
+                let [b':', ..=b' ', ..] = text[end..] else {
+                    return false;
+                };
+                self.label(&text[start..end]);
+                self.position = end;
+            }
+            [b'@', b'%', b'a'..=b'z', ..] | [b'@', b'!', b'%', b'a'..=b'z', ..] => {
+                let opcode = self.after_blanks(IN_WORD.skip_few(text, start + 3));
+                let Some(opcode) = self.familiar_opcode(opcode) else {
+                    return false;
+                };
+                self.is_guarded = true;
+                self.instruction(opcode);
+                return true;
+            }
+            _ => return false,
+        }
+        self.step_over(1);
+        true
     }
 
     fn statement(&mut self) -> Result<(), Error> {
@@ -220,17 +246,6 @@ impl<'a> Lowering<'_, '_, 'a> {
             Some(Err(error)) => return Err(error),
         }
         Ok(())
-    }
-
-    /// Takes a label, if it has a line to itself.
-    fn plain_label(&mut self) -> bool {
-        let (start, end) = (self.position, IN_WORD.skip(self.text, self.position));
-        let is_label = self.byte(end) == b':' && BLANK.has(self.byte(end + 1));
-        if is_label {
-            self.label(&self.text[start..end]);
-            self.step_over(end + 1 - start);
-        }
-        is_label
     }
 
     fn label(&mut self, name: &'a [u8]) {

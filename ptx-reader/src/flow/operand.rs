@@ -68,7 +68,7 @@ impl<'a> Lowering<'_, '_, 'a> {
         !matches!(self.byte(self.position), b';' | b'}' | 0)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn operand(&mut self) -> Operand {
         match self.lone_register() {
             NOTHING => self.compound_operand(),
@@ -80,7 +80,7 @@ impl<'a> Lowering<'_, '_, 'a> {
     }
 
     /// The next operand as one value.
-    #[inline]
+    #[inline(always)]
     pub(super) fn source(&mut self) -> Value {
         match self.lone_register() {
             NOTHING => self.other_source(),
@@ -89,7 +89,7 @@ impl<'a> Lowering<'_, '_, 'a> {
     }
 
     /// Takes the next operand if it is one register of a range, and otherwise gives [`NOTHING`].
-    #[inline]
+    #[inline(always)]
     fn lone_register(&mut self) -> Value {
         let Some(ahead @ &[b'%', ..]) = self.text[self.position..].first_chunk::<10>() else {
             return NOTHING;

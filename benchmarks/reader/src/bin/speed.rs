@@ -15,7 +15,7 @@ fn main() -> Result<(), Box<dyn Error>> {
         let mut totals = Totals::default();
         for _ in 0..ROUNDS {
             for file in &library.files {
-                let (ours, theirs) = (read(file)?, parse_with_peer(file)?);
+                let (ours, theirs) = (mean_of_ten_reads(file)?, parse_with_peer(file)?);
                 totals.add(file, ours, theirs);
                 all.add(file, ours, theirs);
             }
@@ -57,14 +57,17 @@ fn growth(library: &Library) -> Result<f64, Box<dyn Error>> {
     let largest = library.files.iter().max_by_key(|file| file.len());
     let largest = largest.ok_or("the folder is empty")?;
     let (small, large) = (repeated(largest, 1)?, repeated(largest, 10)?);
-    let (mut ten_small, mut one_large) = (0.0, 0.0);
+    let (mut once, mut tenfold) = (0.0, 0.0);
     for _ in 0..ROUNDS {
-        for _ in 0..10 {
-            ten_small += read(&small)?;
-        }
-        one_large += read(&large)?;
+        once += mean_of_ten_reads(&small)?;
+        tenfold += read(&large)?;
     }
-    Ok(one_large / (ten_small / 10.0))
+    Ok(tenfold / once)
+}
+
+/// One read is too short to average out the machine's noise, as the longer side of a ratio does.
+fn mean_of_ten_reads(file: &str) -> Result<f64, ptx_reader::Error> {
+    (0..10).map(|_| Ok(read(file)? / 10.0)).sum()
 }
 
 fn read(file: &str) -> Result<f64, ptx_reader::Error> {

@@ -5,6 +5,8 @@
 use std::hash::{BuildHasher, RandomState};
 use std::sync::LazyLock;
 
+use crate::scan::window;
+
 /// Random, so that no file can be made to collide.
 static MULTIPLIER: LazyLock<u64> = LazyLock::new(|| RandomState::new().hash_one(0) | 1);
 
@@ -71,11 +73,7 @@ impl<'a> Interner<'a> {
         while let [word, rest @ ..] = words {
             (state, words) = (mix(state, u64::from_le_bytes(*word)), rest);
         }
-        let (mut last, mut tail) = (0, tail);
-        while let [byte, rest @ ..] = tail {
-            (last, tail) = (last << 8 | *byte as u64, rest);
-        }
-        (mix(state, last).wrapping_mul(self.multiplier) >> 32) as u32
+        (mix(state, window(tail)).wrapping_mul(self.multiplier) >> 32) as u32
     }
 
     /// The slot that holds `name`, or else the vacant one that would.

@@ -8,20 +8,21 @@ pub(crate) const fn splat(byte: u8) -> u64 {
     u64::from_ne_bytes([byte; 8])
 }
 
-/// The eight bytes from `position` on, the first of them lowest. Past the end there are NULs.
+/// The first eight bytes, the first of them lowest. Past the end there are NULs.
 #[inline(always)]
-pub(crate) fn window(text: &[u8], position: usize) -> u64 {
-    match text[position..].first_chunk() {
+pub(crate) fn window(text: &[u8]) -> u64 {
+    match text.first_chunk() {
         Some(bytes) => u64::from_le_bytes(*bytes),
-        None => padded(&text[position..]),
+        None => padded(text),
     }
 }
 
-#[cold]
-fn padded(tail: &[u8]) -> u64 {
-    let mut bytes = [0; 8];
-    bytes[..tail.len()].copy_from_slice(tail);
-    u64::from_le_bytes(bytes)
+fn padded(mut text: &[u8]) -> u64 {
+    let mut bytes = 0;
+    while let [before @ .., last] = text {
+        (bytes, text) = (bytes << 8 | *last as u64, before);
+    }
+    bytes
 }
 
 /// A set of bytes. Each has a weight, so that one sum tests eight and counts their line breaks.
@@ -67,26 +68,35 @@ impl ByteSet {
         self.0[byte as usize] < OUTSIDER
     }
 
-    /// Where the run of members that starts at `position` ends. This suits a short run.
+    /// The text after its leading members, where these are likely to be few.
     #[inline(always)]
-    pub(crate) fn skip_few(&self, text: &[u8], mut position: usize) -> usize {
-        while position < text.len() && self.0[text[position] as usize] < OUTSIDER {
-            position += 1;
+    pub(crate) fn trim<'t>(&self, mut text: &'t [u8]) -> &'t [u8] {
+        while let [byte, rest @ ..] = text
+            && self.0[*byte as usize] < OUTSIDER
+        {
+            text = rest;
         }
-        position
+        text
     }
 
-    /// Where the run of members that starts at `position` ends.
+    /// As [`Self::trim`], where they are likely to be many.
     #[inline(always)]
-    pub(crate) fn skip(&self, text: &[u8], position: usize) -> usize {
-        self.skip_lines(text, position).0
+    pub(crate) fn trim_long<'t>(&self, text: &'t [u8]) -> &'t [u8] {
+        self.trim_lines(text).0
     }
 
-    /// As [`Self::skip`], with the number of line breaks in the run.
+    /// The leading members, and the rest.
+    #[inline(always)]
+    pub(crate) fn split<'t>(&self, text: &'t [u8]) -> (&'t [u8], &'t [u8]) {
+        let rest = self.trim_long(text);
+        (&text[..text.len() - rest.len()], rest)
+    }
+
+    /// As [`Self::trim_long`], with the number of line breaks that were trimmed.
     #[inline]
-    pub(crate) fn skip_lines(&self, text: &[u8], position: usize) -> (usize, u32) {
-        let (weights, mut rest, mut lines) = (&self.0, &text[position..], 0);
-        while let [a, b, c, d, e, f, g, h, ref after @ ..] = *rest {
+    pub(crate) fn trim_lines<'t>(&self, mut text: &'t [u8]) -> (&'t [u8], u32) {
+        let (weights, mut lines) = (&self.0, 0);
+        while let [a, b, c, d, e, f, g, h, ref rest @ ..] = *text {
             let weight = (weights[a as usize] + weights[b as usize])
                 + (weights[c as usize] + weights[d as usize])
                 + (weights[e as usize] + weights[f as usize])
@@ -95,14 +105,14 @@ impl ByteSet {
                 break;
             }
             lines += weight as u32;
-            rest = after;
+            text = rest;
         }
-        while let [byte, ref after @ ..] = *rest
+        while let [byte, ref rest @ ..] = *text
             && weights[byte as usize] < OUTSIDER
         {
             lines += weights[byte as usize] as u32;
-            rest = after;
+            text = rest;
         }
-        (text.len() - rest.len(), lines)
+        (text, lines)
     }
 }

@@ -8,9 +8,9 @@ use super::operand::{Operand, Shape};
 use super::step::{NOTHING, Op, Value};
 use super::{Callee, Summary};
 
-impl Lowering<'_, '_, '_> {
+impl<'a> Lowering<'_, '_, 'a> {
     /// `call (results), callee, (arguments)`, where each list may be left out.
-    pub(super) fn call(&mut self, first: Operand) {
+    pub(super) fn call(&mut self, first: Operand<'a>) {
         let (results, callee) = match first.shape {
             Shape::Parenthesised => (Some(first), self.operand()),
             _ => (None, first),
@@ -21,7 +21,7 @@ impl Lowering<'_, '_, '_> {
             (first, others) => [&[first], others].concat(),
         };
 
-        let name = self.text_of(&callee);
+        let name = callee.text;
         let name = self.context.aliases.get(name).copied().unwrap_or(name);
         let returned = match self.context.callees.get(name) {
             // A literal among the arguments would shift the names after it.

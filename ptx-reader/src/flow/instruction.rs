@@ -14,7 +14,7 @@ const INTEGER: Op = Op::Compute {
     takes: types::INTEGER,
 };
 
-impl Lowering<'_, '_, '_> {
+impl<'a> Lowering<'_, '_, 'a> {
     pub(super) fn instruction(&mut self, opcode: Opcode) {
         let matters = matches!(opcode.matters_for, Some(least) if least as u8 <= self.sought as u8);
         if !matters && self.skip_plain_operands() {
@@ -140,12 +140,12 @@ impl Lowering<'_, '_, '_> {
                 self.source(),
             ),
             // The upper half of a pointer that came in two.
-            Wide::ShiftLeft if self.text_of(&second) == b"32" => {
+            Wide::ShiftLeft if second.literal() == Some(32) => {
                 self.mark(left, uses::ESCAPES);
                 (UNKNOWN, NOTHING, NOTHING)
             }
             Wide::ShiftLeft => (Op::Scale, left, NOTHING),
-            Wide::And => match self.literal(&second) {
+            Wide::And => match second.literal() {
                 // Rounds down to an alignment.
                 Some(mask) if mask.leading_ones() >= 32 => (Op::Add, left, NOTHING),
                 Some(mask) if mask.leading_zeros() >= 32 => (INTEGER, left, NOTHING),
@@ -225,7 +225,7 @@ impl Lowering<'_, '_, '_> {
     }
 
     /// Gives the first two addresses among the operands their uses.
-    fn transfer(&mut self, mut operand: Operand, uses: [u16; 2]) {
+    fn transfer(&mut self, mut operand: Operand<'a>, uses: [u16; 2]) {
         let mut uses = uses.into_iter();
         while !operand.is_missing() {
             if let Shape::Address = operand.shape {

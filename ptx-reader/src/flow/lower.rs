@@ -1,23 +1,21 @@
 //! Turns the statements of a body into steps.
 
-use std::borrow::Cow;
 use std::collections::HashMap;
 
 use super::facts::rank;
-use super::opcode::Opcode;
+
 use super::opcode_cache::OpcodeCache;
 use super::scope::{Binding, Role, Scopes};
 use super::step::{NOTHING, Op, Program, Step, Value};
 use super::{Callee, Sought, ssa};
 use crate::interner::Interner;
-use crate::scan::{ByteSet, window};
-use crate::syntax::lexer::{BLANK, IN_LINE, IN_WORD};
-use crate::syntax::{Body, Declaration, Module, Routine, Statement, Statements};
+use crate::scan::window;
+
+use crate::syntax::{Body, Declaration, Module, Routine, Statements};
 use crate::{Error, Space};
 
-static STARTS_OPERANDS: ByteSet = ByteSet::alphanumeric().and(b"%$_[{(;");
-/// Compilers' output has a step for about every 28 bytes.
-const BYTES_PER_STEP: usize = 24;
+/// Few bodies have more steps than one for this many bytes.
+const BYTES_PER_STEP: usize = 20;
 
 pub(super) enum Lowered<'a> {
     Program(Program),
@@ -33,7 +31,7 @@ pub(super) struct Context<'m, 'a> {
     /// The function that each alias stands for.
     pub(super) aliases: HashMap<&'a [u8], &'a [u8]>,
     variables: Interner<'a>,
-    opcodes: OpcodeCache<'a>,
+    pub(super) opcodes: OpcodeCache<'a>,
 }
 
 impl<'m, 'a> Context<'m, 'a> {
@@ -64,13 +62,12 @@ impl<'m, 'a> Context<'m, 'a> {
         let Some(body) = &routine.body else {
             return Ok(Lowered::Nothing);
         };
-        let (text, position) = body.text();
+        let statements = body.statements();
         let lowering = Lowering {
             context: self,
             sought,
-            text,
-            position,
-            statements: body.statements(),
+            rest: statements.rest(),
+            statements,
             size: body.size(),
             scopes: Scopes::new(),
             program: Program {
@@ -93,9 +90,8 @@ impl<'m, 'a> Context<'m, 'a> {
 pub(super) struct Lowering<'c, 'm, 'a> {
     pub(super) context: &'c mut Context<'m, 'a>,
     pub(super) sought: Sought,
-    /// The file up to the body's end, and how far it has been read.
-    pub(super) text: &'a [u8],
-    pub(super) position: usize,
+    /// What is not read yet.
+    pub(super) rest: &'a [u8],
     /// Reads whatever is not an instruction in its usual form.
     pub(super) statements: Statements<'a>,
     /// The body's length in bytes.
@@ -108,7 +104,7 @@ pub(super) struct Lowering<'c, 'm, 'a> {
     pub(super) return_variable: Value,
     /// Whether this instruction may not run.
     pub(super) is_guarded: bool,
-    is_beyond_us: bool,
+    pub(super) is_beyond_us: bool,
     pub(super) needs: Vec<&'a [u8]>,
 }
 
@@ -121,18 +117,7 @@ impl<'a> Lowering<'_, '_, 'a> {
         for returned in &routine.returns {
             self.return_variable = self.declare(returned);
         }
-        while self.position < self.text.len() {
-            self.member_count = 0;
-            self.is_guarded = false;
-            if let Some(opcode) = self.familiar_opcode(self.position) {
-                self.instruction(opcode);
-                if self.byte(self.position) == b';' {
-                    self.step_over(1);
-                }
-            } else if !self.other_plain_statement() {
-                self.statement()?;
-            }
-        }
+        self.body()?;
         self.leave();
         Ok(match () {
             () if self.is_beyond_us => Lowered::Nothing,
@@ -141,139 +126,7 @@ impl<'a> Lowering<'_, '_, 'a> {
         })
     }
 
-    /// The byte at `position`, or NUL past the body's end.
-    #[inline(always)]
-    pub(super) fn byte(&self, position: usize) -> u8 {
-        if position < self.text.len() {
-            self.text[position]
-        } else {
-            0
-        }
-    }
-
-    /// Steps over this many bytes and the blanks after them.
-    #[inline(always)]
-    fn step_over(&mut self, bytes: usize) {
-        self.position = self.after_blanks(self.position + bytes);
-    }
-
-    /// The parser has refused every other control character.
-    #[inline(always)]
-    pub(super) fn after_blanks(&self, mut position: usize) -> usize {
-        let text = self.text;
-        // Compilers write one or two.
-        while position + 2 < text.len() && text[position] <= b' ' {
-            if text[position + 1] > b' ' {
-                return position + 1;
-            }
-            if text[position + 2] > b' ' {
-                return position + 2;
-            }
-            position += 3;
-        }
-        BLANK.skip_few(text, position)
-    }
-
-    /// Takes the opcode at `start`, if it has come before and is spaced as usual.
-    #[inline(always)]
-    fn familiar_opcode(&mut self, start: usize) -> Option<Opcode> {
-        let Some((&opcode, length)) = self.context.opcodes.find(&self.text[start..]) else {
-            return None;
-        };
-        let operands = self.after_blanks(start + length);
-        // It may be a label, or have more modifiers.
-        if !STARTS_OPERANDS.has(self.byte(operands)) {
-            return None;
-        }
-        self.position = operands;
-        Some(opcode)
-    }
-
-    /// Takes a brace, a comment, a label or a guarded instruction, if it is written as usual.
-    fn other_plain_statement(&mut self) -> bool {
-        let (text, start) = (self.text, self.position);
-        match text[start..] {
-            [b';' | ..=b' ', ..] => {}
-            [b'{', ..] => self.scopes.open(),
-            [b'}', ..] => self.scopes.close(),
-            [b'/', b'/', ..] => self.position = IN_LINE.skip(text, start) - 1,
-            [b'$', ..] => {
-                let end = IN_WORD.skip(text, start);
-                let [b':', ..=b' ', ..] = text[end..] else {
-                    return false;
-                };
-                self.label(&text[start..end]);
-                self.position = end;
-            }
-            [b'@', b'%', b'a'..=b'z', ..] | [b'@', b'!', b'%', b'a'..=b'z', ..] => {
-                let opcode = self.after_blanks(IN_WORD.skip_few(text, start + 3));
-                let Some(opcode) = self.familiar_opcode(opcode) else {
-                    return false;
-                };
-                self.is_guarded = true;
-                self.instruction(opcode);
-                return true;
-            }
-            _ => return false,
-        }
-        self.step_over(1);
-        true
-    }
-
-    fn statement(&mut self) -> Result<(), Error> {
-        self.statements.seek(self.position);
-        let statement = self.statements.next();
-        self.position = self.statements.position();
-        match statement {
-            Some(Ok(Statement::Instruction(ref instruction))) => {
-                self.is_guarded = instruction.guard.is_some();
-                let opcode = match instruction.opcode {
-                    Cow::Borrowed(word) => self.context.opcodes.get(word),
-                    Cow::Owned(ref words) => Opcode::of(words),
-                };
-                self.instruction(opcode);
-            }
-            Some(Ok(Statement::Open)) => self.scopes.open(),
-            Some(Ok(Statement::Close)) => self.scopes.close(),
-            Some(Ok(Statement::Label(name))) => self.label(name.as_bytes()),
-            Some(Ok(Statement::Declarations(ref declarations))) => {
-                for declaration in declarations {
-                    self.declare(declaration);
-                }
-            }
-            Some(Ok(Statement::Directive(name))) => self.directive(name),
-            Some(Ok(Statement::Location { .. })) | None => {}
-            Some(Err(error)) => return Err(error),
-        }
-        Ok(())
-    }
-
-    fn label(&mut self, name: &'a [u8]) {
-        let label = self.resolve(name).value;
-        self.scopes.confine_label(name);
-        self.emit(Op::Label, NOTHING, label, NOTHING);
-    }
-
-    fn directive(&mut self, name: &str) {
-        if name == ".branchtargets" {
-            while self.has_operands() {
-                let target = self.operand();
-                // `L<4>` abbreviates four labels.
-                self.is_beyond_us |= target.has_number;
-                self.emit(Op::Jump, NOTHING, target.value, NOTHING);
-            }
-            return;
-        }
-        // Without a `;` of its own, any other would swallow the next instruction.
-        self.is_beyond_us |= !matches!(
-            name,
-            ".pragma" | ".callprototype" | ".calltargets" | ".file"
-        );
-        self.statements.skip_operands();
-        self.position = self.statements.position();
-    }
-
-    fn declare(&mut self, declaration: &Declaration<'a>) -> Value {
+    pub(super) fn declare(&mut self, declaration: &Declaration<'a>) -> Value {
         let (name, scopes) = (declaration.name.as_bytes(), &mut self.scopes);
         let is_register = matches!(declaration.space, Space::Register);
         // The parts of a vector register go by names of their own.
@@ -290,7 +143,7 @@ impl<'a> Lowering<'_, '_, 'a> {
             self.is_beyond_us |= !is_register;
             return NOTHING;
         }
-        self.is_beyond_us |= scopes.ranges.find(window(name, 0)).1 == name.len();
+        self.is_beyond_us |= scopes.ranges.find(window(name)).1 == name.len();
         let role = match declaration.space {
             Space::Register => Role::Register,
             Space::Param if declaration.is_scalar() => Role::Param(declaration.ty.size() as u8),

@@ -19,6 +19,7 @@ mod ranges;
 mod scope;
 mod solve;
 mod ssa;
+mod statement;
 mod step;
 
 use std::rc::Rc;

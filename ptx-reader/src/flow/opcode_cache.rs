@@ -44,9 +44,9 @@ impl<'a> OpcodeCache<'a> {
         entry.opcode
     }
 
-    /// The opcode that `text` has before a blank, and its length, if it is in the cache.
+    /// The opcode that `text` has before a blank, if it is in the cache, and the text after it.
     #[inline(always)]
-    pub(super) fn find(&self, text: &[u8]) -> Option<(&Opcode, usize)> {
+    pub(super) fn find<'t>(&self, text: &'t [u8]) -> Option<(&Opcode, &'t [u8])> {
         let Some(bytes) = text.first_chunk() else {
             return None;
         };
@@ -56,16 +56,15 @@ impl<'a> OpcodeCache<'a> {
         }
         let entry = &self.0[self.index(head, &[])];
         if entry.head.0 == head.0 && entry.head.1 == head.1 {
-            return Some((&entry.opcode, length));
+            return Some((&entry.opcode, &text[length..]));
         }
         None
     }
 
-    fn find_long(&self, head: Head, text: &[u8]) -> Option<(&Opcode, usize)> {
-        let (word, rest) = text.split_at(IN_WORD.skip_few(text, 16));
+    fn find_long<'t>(&self, head: Head, text: &'t [u8]) -> Option<(&Opcode, &'t [u8])> {
+        let (word, rest) = IN_WORD.split(text);
         let entry = &self.0[self.index(head, word)];
-        (*entry.text == *word && matches!(rest, [..=b' ', ..]))
-            .then_some((&entry.opcode, word.len()))
+        (*entry.text == *word && matches!(rest, [..=b' ', ..])).then_some((&entry.opcode, rest))
     }
 
     /// Long opcodes often differ only in the types at their end, so that counts too.

@@ -6,9 +6,10 @@
 use super::facts::{rank, uses};
 use super::lower::Lowering;
 use super::scope::{Binding, Role};
+use super::statement::trim_blanks;
 use super::step::{NOTHING, Op, Value};
 use crate::scan::{ByteSet, window};
-use crate::syntax::lexer::{BLANK, IN_WORD};
+use crate::syntax::lexer::IN_WORD;
 use crate::syntax::{Constant, TokenKind};
 
 /// Bytes that can neither end a statement nor hide its end.
@@ -16,15 +17,15 @@ static IN_PLAIN_OPERANDS: ByteSet = ByteSet::alphanumeric().and(b" \t_$%.,[]+-!|
 
 /// One operand: a name, a literal, or several of them in brackets.
 #[derive(Clone, Copy)]
-pub(super) struct Operand {
+pub(super) struct Operand<'a> {
     pub(super) shape: Shape,
     /// Its first name, or [`NOTHING`].
     pub(super) value: Value,
     pub(super) role: Role,
     /// Where its other names lie in [`Lowering::members`].
     pub(super) others: (u32, u32),
-    /// Where its last number, or name outside the ranges, lies in the text.
-    text: (u32, u32),
+    /// Its last number or name, unless it is a lone register.
+    pub(super) text: &'a [u8],
     pub(super) has_number: bool,
     is_negative: bool,
 }
@@ -41,13 +42,13 @@ pub(super) enum Shape {
     Parenthesised,
 }
 
-impl Operand {
+impl Operand<'_> {
     const EMPTY: Self = Self {
         shape: Shape::Plain,
         value: NOTHING,
         role: Role::Register,
         others: (0, 0),
-        text: (0, 0),
+        text: &[],
         has_number: false,
         is_negative: false,
     };
@@ -60,18 +61,31 @@ impl Operand {
     pub(super) fn is_single(&self) -> bool {
         self.others.0 == self.others.1
     }
+
+    /// Its bits, if it is an integer literal.
+    pub(super) fn literal(&self) -> Option<u64> {
+        if self.value != NOTHING || !self.is_single() {
+            return None;
+        }
+        let bits = Constant::integer_literal(self.text)?;
+        Some(if self.is_negative {
+            bits.wrapping_neg()
+        } else {
+            bits
+        })
+    }
 }
 
 impl<'a> Lowering<'_, '_, 'a> {
     #[inline(always)]
     pub(super) fn has_operands(&self) -> bool {
-        !matches!(self.byte(self.position), b';' | b'}' | 0)
+        !matches!(self.rest, [] | [b';' | b'}', ..])
     }
 
     #[inline(always)]
-    pub(super) fn operand(&mut self) -> Operand {
+    pub(super) fn operand(&mut self) -> Operand<'a> {
         match self.lone_register() {
-            NOTHING => self.compound_operand(),
+            NOTHING => self.any_operand(),
             value => Operand {
                 value,
                 ..Operand::EMPTY
@@ -83,7 +97,7 @@ impl<'a> Lowering<'_, '_, 'a> {
     #[inline(always)]
     pub(super) fn source(&mut self) -> Value {
         match self.lone_register() {
-            NOTHING => self.other_source(),
+            NOTHING => self.any_source(),
             value => value,
         }
     }
@@ -91,43 +105,39 @@ impl<'a> Lowering<'_, '_, 'a> {
     /// Takes the next operand if it is one register of a range, and otherwise gives [`NOTHING`].
     #[inline(always)]
     fn lone_register(&mut self) -> Value {
-        let Some(ahead @ &[b'%', ..]) = self.text[self.position..].first_chunk::<10>() else {
+        let Some(name @ &[b'%', ..]) = self.rest.first_chunk::<8>() else {
             return NOTHING;
         };
-        let [ref name @ .., _, _] = *ahead;
         let (value, length) = self.scopes.ranges.find(u64::from_le_bytes(*name));
         // A name that is not found has no length, so its `%` is met here.
-        self.position += match ahead[length] {
-            b',' if ahead[length + 1] == b' ' => length + 2,
-            b',' => length + 1,
-            b';' => length,
-            _ => return NOTHING,
-        };
-        value
+        if self.end_operand(&self.rest[length..]) {
+            value
+        } else {
+            NOTHING
+        }
     }
 
-    fn other_source(&mut self) -> Value {
-        let (text, start) = (self.text, self.position);
-        if let b'0'..=b'9' | b'-' = self.byte(start) {
-            let end = IN_WORD.skip_few(text, start + 1);
-            let is_number = text[start] != b'-' || self.byte(start + 1).is_ascii_digit();
-            match self.byte(end) {
-                b';' if is_number => {
-                    self.position = end;
-                    return NOTHING;
-                }
-                b',' if is_number => {
-                    self.position = BLANK.skip_few(text, end + 1);
-                    return NOTHING;
-                }
-                _ => {}
-            }
+    fn any_source(&mut self) -> Value {
+        if let [b'0'..=b'9', digits @ ..] | [b'-', b'0'..=b'9', digits @ ..] = self.rest
+            && self.end_operand(IN_WORD.trim(digits))
+        {
+            return NOTHING;
         }
-        let operand = self.compound_operand();
+        let operand = self.any_operand();
         self.value_of(&operand)
     }
 
-    fn compound_operand(&mut self) -> Operand {
+    /// Moves on to the next operand, if `text` starts with what usually ends one.
+    #[inline(always)]
+    fn end_operand(&mut self, text: &'a [u8]) -> bool {
+        let ([b',', b' ', rest @ ..] | rest @ [b';', ..]) = text else {
+            return false;
+        };
+        self.rest = rest;
+        true
+    }
+
+    fn any_operand(&mut self) -> Operand<'a> {
         let mut operand = Operand {
             others: (self.member_count, self.member_count),
             ..Operand::EMPTY
@@ -135,25 +145,14 @@ impl<'a> Lowering<'_, '_, 'a> {
         if !self.has_operands() {
             operand.shape = Shape::Missing;
         }
-        let (text, mut position) = (self.text, self.position);
-        let (mut depth, mut open_vectors, mut is_first) = (0, 0, true);
-        while position < text.len() {
-            let start = position;
-            position += 1;
-            match text[start] {
-                b'%' if !IN_WORD.has(self.byte(position)) => {}
+        let (mut text, mut depth, mut open_vectors, mut is_first) = (self.rest, 0, 0, true);
+        while let [byte, ref after @ ..] = *text {
+            let mut rest = after;
+            match byte {
+                b'%' if !matches!(*after, [next, ..] if IN_WORD.has(next)) => {}
                 b'%' | b'a'..=b'z' | b'$' | b'_' | b'A'..=b'Z' => {
-                    let (value, length) = self.scopes.ranges.find(window(text, start));
-                    let end = start + length;
-                    let binding = if value != NOTHING && !IN_WORD.has(self.byte(end)) {
-                        position = end;
-                        let role = Role::Register;
-                        Binding { value, role }
-                    } else {
-                        position = IN_WORD.skip(text, position);
-                        operand.text = (start as u32, position as u32);
-                        self.resolve(&text[start..position])
-                    };
+                    let binding;
+                    (binding, operand.text, rest) = self.name(text);
                     if is_first {
                         (operand.value, operand.role) = (binding.value, binding.role);
                     } else {
@@ -165,20 +164,17 @@ impl<'a> Lowering<'_, '_, 'a> {
                     is_first = false;
                 }
                 b'0'..=b'9' => {
-                    position = IN_WORD.skip_few(text, position);
-                    operand.text = (start as u32, position as u32);
+                    rest = IN_WORD.trim(after);
+                    operand.text = &text[..text.len() - rest.len()];
                     (operand.has_number, is_first) = (true, false);
                 }
                 b',' if depth <= 0 && open_vectors == 0 => {
-                    position = BLANK.skip_few(text, position);
-                    break;
-                }
-                b'}' if open_vectors > 0 => (depth, open_vectors) = (depth - 1, open_vectors - 1),
-                b';' | b'}' => {
-                    position = start;
+                    text = trim_blanks(after);
                     break;
                 }
                 b'{' => (depth, open_vectors) = (depth + 1, open_vectors + 1),
+                b'}' if open_vectors > 0 => (depth, open_vectors) = (depth - 1, open_vectors - 1),
+                b';' | b'}' => break,
                 b'[' if depth == 0 => (depth, operand.shape) = (1, Shape::Address),
                 b'(' if depth == 0 => (depth, operand.shape) = (1, Shape::Parenthesised),
                 b'[' | b'(' => depth += 1,
@@ -186,31 +182,46 @@ impl<'a> Lowering<'_, '_, 'a> {
                 b'-' | b'~' => operand.is_negative = true,
                 // A comment, a string, a modifier or a fraction, which are the lexer's business.
                 b'/' | b'#' | b'"' | b'.' => {
-                    let lexeme = self.statements.seek(start);
-                    if lexeme.start > start {
-                        position = lexeme.start;
-                    } else {
-                        position = lexeme.end;
-                        operand.has_number |= lexeme.kind == TokenKind::Number;
+                    let token = self.statements.skip_to(text);
+                    rest = self.statements.rest();
+                    if rest.len() == text.len() {
+                        rest = &text[token.end - token.start..];
+                        operand.has_number |= token.kind == TokenKind::Number;
                         is_first &= !operand.has_number;
                     }
                 }
                 _ => {}
             }
+            text = rest;
         }
-        self.position = position;
+        self.rest = text;
         operand
+    }
+
+    /// What the word that starts `text` stands for, the word itself, and the text after it.
+    #[inline(always)]
+    fn name(&mut self, text: &'a [u8]) -> (Binding, &'a [u8], &'a [u8]) {
+        let (value, length) = self.scopes.ranges.find(window(text));
+        if value != NOTHING
+            && let (name, rest) = text.split_at(length)
+            && !matches!(*rest, [next, ..] if IN_WORD.has(next))
+        {
+            let role = Role::Register;
+            return (Binding { value, role }, name, rest);
+        }
+        let rest = IN_WORD.trim_long(&text[1..]);
+        let name = &text[..text.len() - rest.len()];
+        (self.resolve(name), name, rest)
     }
 
     /// Steps over the operands, unless it takes reading them to find their end.
     #[inline(always)]
     pub(super) fn skip_plain_operands(&mut self) -> bool {
-        let end = IN_PLAIN_OPERANDS.skip(self.text, self.position);
-        let is_plain = self.byte(end) == b';';
-        if is_plain {
-            self.position = end;
-        }
-        is_plain
+        let rest @ [b';', ..] = IN_PLAIN_OPERANDS.trim_long(self.rest) else {
+            return false;
+        };
+        self.rest = rest;
+        true
     }
 
     /// An operand as one value. If it is several, or the address of a `.param`, they escape.
@@ -248,25 +259,8 @@ impl<'a> Lowering<'_, '_, 'a> {
     #[inline(always)]
     pub(super) fn escape_remaining(&mut self) {
         while self.has_operands() {
-            let operand = self.compound_operand();
+            let operand = self.any_operand();
             self.escape(&operand);
         }
-    }
-
-    /// The bits of an operand that is an integer literal.
-    pub(super) fn literal(&self, operand: &Operand) -> Option<u64> {
-        if operand.value != NOTHING || !operand.is_single() {
-            return None;
-        }
-        let bits = Constant::integer_literal(self.text_of(operand))?;
-        Some(if operand.is_negative {
-            bits.wrapping_neg()
-        } else {
-            bits
-        })
-    }
-
-    pub(super) fn text_of(&self, operand: &Operand) -> &'a [u8] {
-        &self.text[operand.text.0 as usize..operand.text.1 as usize]
     }
 }

@@ -55,7 +55,7 @@ impl Ranges {
             && stem.len() + (count.max(1).ilog10() as usize) < 8
             && !stem.iter().any(u8::is_ascii_digit);
         if fits {
-            let stem = window(stem, 0);
+            let stem = window(stem);
             self.count += 1;
             self.ranges[self.count] = Range {
                 stem,

@@ -134,8 +134,8 @@ impl<'a> Lexer<'a> {
             end = start + 1;
             match first {
                 b'%' | b'a'..=b'z' | b'$' | b'_' | b'A'..=b'Z' => {
-                    self.current.end_of_name = IN_NAME.skip(source, end);
-                    end = IN_WORD.skip_few(source, self.current.end_of_name);
+                    self.current.end_of_name = self.end_of_long(&IN_NAME, end);
+                    end = self.end_of(&IN_WORD, self.current.end_of_name);
                     if end < limit && source[end] == b':' {
                         end = self.end_of_qualifiers(end, &IN_WORD);
                     }
@@ -153,23 +153,23 @@ impl<'a> Lexer<'a> {
                     break TokenKind::Number;
                 }
                 b'.' => {
-                    end = self.end_of_qualifiers(IN_NAME.skip_few(source, end), &IN_NAME);
+                    end = self.end_of_qualifiers(self.end_of(&IN_NAME, end), &IN_NAME);
                     break TokenKind::Directive;
                 }
                 b'"' => {
-                    end = IN_STRING.skip(source, end);
+                    end = self.end_of_long(&IN_STRING, end);
                     if self.byte(end) != b'"' {
                         break TokenKind::Invalid;
                     }
                     end += 1;
                     break TokenKind::String;
                 }
-                b'/' if self.byte(end) == b'/' => end = IN_LINE.skip(source, end),
+                b'/' if self.byte(end) == b'/' => end = self.end_of_long(&IN_LINE, end),
                 b'/' if self.byte(end) == b'*' => match self.skip_block_comment(end + 1) {
                     Some((after, lines)) => (end, line) = (after, line + lines),
                     None => break TokenKind::Invalid,
                 },
-                b'#' if self.is_line_marker(end) => end = IN_LINE.skip(source, end),
+                b'#' if self.is_line_marker(end) => end = self.end_of_long(&IN_LINE, end),
                 b'!'..=b'~' if first != b'#' => break TokenKind::Punctuation(first),
                 _ => break TokenKind::Invalid,
             }
@@ -184,27 +184,30 @@ impl<'a> Lexer<'a> {
     /// From a `{`, moves to its `}`; or else to the end, an invalid token or a `{` nested too deep.
     pub(super) fn skip_block(&mut self) {
         let source = self.source;
-        let (mut position, mut line, mut depth) = (self.current.end, self.current.line, 1);
+        let (mut rest, mut line, mut depth) = (&source[self.current.end..], self.current.line, 1);
         loop {
-            let (end, lines) = INERT.skip_lines(source, position);
-            (position, line) = (end + 1, line + lines);
-            match self.byte(end) {
-                b'{' if depth < MAX_NESTING => depth += 1,
-                b'}' if depth > 1 => depth -= 1,
-                b'/' if self.byte(position) == b'/' => position = IN_LINE.skip(source, position),
+            let (text, lines) = INERT.trim_lines(rest);
+            line += lines;
+            match text {
+                [b'{', after @ ..] if depth < MAX_NESTING => (rest, depth) = (after, depth + 1),
+                [b'}', after @ ..] if depth > 1 => (rest, depth) = (after, depth - 1),
+                [b'/', b'/', comment @ ..] => rest = IN_LINE.trim_long(comment),
                 _ => {
-                    (self.current.end, self.current.line) = (end, line);
+                    let position = source.len() - text.len();
+                    (self.current.end, self.current.line) = (position, line);
                     self.advance();
-                    match self.current.kind {
+                    let Lexeme {
+                        kind, start, end, ..
+                    } = self.current;
+                    line = self.current.line;
+                    rest = match kind {
                         // It came after a comment, so it is not counted yet.
-                        TokenKind::Punctuation(b'{' | b'}') if self.current.start > end => {
-                            (position, line) = (self.current.start, self.current.line);
-                        }
+                        TokenKind::Punctuation(b'{' | b'}') if start > position => &source[start..],
                         TokenKind::Punctuation(b'{' | b'}')
                         | TokenKind::Invalid
                         | TokenKind::End => return,
-                        _ => (position, line) = (self.current.end, self.current.line),
-                    }
+                        _ => &source[end..],
+                    };
                 }
             }
         }
@@ -220,10 +223,23 @@ impl<'a> Lexer<'a> {
         }
     }
 
+    #[inline(always)]
+    fn end_of(&self, set: &ByteSet, mut position: usize) -> usize {
+        while position < self.limit && set.has(self.source[position]) {
+            position += 1;
+        }
+        position
+    }
+
+    #[inline(always)]
+    fn end_of_long(&self, set: &ByteSet, position: usize) -> usize {
+        self.source.len() - set.trim_long(&self.source[position..]).len()
+    }
+
     /// Steps over the `::cta` of `.shared::cta`.
     fn end_of_qualifiers(&self, mut position: usize, set: &ByteSet) -> usize {
         while self.byte(position) == b':' && self.byte(position + 1) == b':' {
-            position = set.skip_few(self.source, position + 2);
+            position = self.end_of(set, position + 2);
         }
         position
     }
@@ -238,12 +254,12 @@ impl<'a> Lexer<'a> {
     }
 
     fn end_of_number(&self, start: usize) -> usize {
-        let end = IN_WORD.skip_few(self.source, start);
+        let end = self.end_of(&IN_WORD, start);
         let has_signed_exponent = matches!(self.source[end - 1], b'e' | b'E')
             && matches!(self.byte(end), b'+' | b'-')
             && matches!(self.source[start + 1], b'0'..=b'9' | b'.' | b'e' | b'E');
         if has_signed_exponent {
-            IN_NAME.skip_few(self.source, end + 1)
+            self.end_of(&IN_NAME, end + 1)
         } else {
             end
         }
@@ -253,7 +269,8 @@ impl<'a> Lexer<'a> {
     fn skip_block_comment(&self, mut position: usize) -> Option<(usize, u32)> {
         let mut lines = 0;
         loop {
-            let (end, breaks) = IN_BLOCK_COMMENT.skip_lines(self.source, position);
+            let (rest, breaks) = IN_BLOCK_COMMENT.trim_lines(&self.source[position..]);
+            let end = self.source.len() - rest.len();
             (position, lines) = (end + 1, lines + breaks);
             match (self.byte(end), self.byte(position)) {
                 (b'*', b'/') => return Some((position + 1, lines)),

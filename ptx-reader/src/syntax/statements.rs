@@ -11,11 +11,6 @@ use crate::Error;
 pub struct Body<'a>(pub(super) Lexer<'a>);
 
 impl<'a> Body<'a> {
-    /// The file up to its closing brace, and where its first statement starts.
-    pub(crate) fn text(&self) -> (&'a [u8], usize) {
-        (&self.0.source[..self.0.limit], self.0.current.start)
-    }
-
     /// Its length in bytes.
     pub(crate) fn size(&self) -> usize {
         self.0.limit - self.0.current.start
@@ -102,18 +97,18 @@ impl<'a> Statements<'a> {
         })
     }
 
-    /// Moves on to the first token from `position`, for a caller that has read up to there by
-    /// itself. Lines are no longer counted after this.
-    pub(crate) fn seek(&mut self, position: usize) -> Lexeme {
-        self.open_vectors = None;
-        self.lexer.current.end = position;
-        self.lexer.advance();
-        self.lexer.current
+    /// The body from its first unread token on.
+    pub(crate) fn rest(&self) -> &'a [u8] {
+        &self.lexer.source[self.lexer.current.start..self.lexer.limit]
     }
 
-    /// Where the first token that is not yet read starts.
-    pub(crate) fn position(&self) -> usize {
-        self.lexer.current.start
+    /// Moves to the first token of `rest`, for a caller that has read up to there by itself. Lines
+    /// are no longer counted after this.
+    pub(crate) fn skip_to(&mut self, rest: &[u8]) -> Lexeme {
+        self.open_vectors = None;
+        self.lexer.current.end = self.lexer.limit - rest.len();
+        self.lexer.advance();
+        self.lexer.current
     }
 
     pub(crate) fn skip_operands(&mut self) {

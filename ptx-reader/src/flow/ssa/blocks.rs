@@ -23,10 +23,12 @@ pub(super) struct Blocks {
 }
 
 impl Blocks {
-    pub(super) fn new() -> Self {
+    pub(super) fn with_capacity(blocks: usize) -> Self {
+        let mut entrances = Vec::with_capacity(blocks);
+        entrances.push((NOTHING, false));
         Self {
-            entrances: vec![(NOTHING, false)],
-            jumps: Vec::new(),
+            entrances,
+            jumps: Vec::with_capacity(blocks),
             current: 0,
             chain_start: 0,
             is_needed: true,

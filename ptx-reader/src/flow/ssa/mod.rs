@@ -28,7 +28,7 @@ pub(super) fn rename(mut program: Program) -> Option<Program> {
         last_events: &mut vec![END_OF_LIST; is_reassigned.len()],
         is_reassigned,
         reassigned: Vec::new(),
-        blocks: Blocks::new(),
+        blocks: Blocks::with_capacity(program.steps.len() / 8),
         events: Vec::with_capacity(program.steps.len() / 4),
         first_value: program.values,
     };

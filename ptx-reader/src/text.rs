@@ -2,36 +2,38 @@
 
 use crate::flow::Analysis;
 use crate::layout::Layout;
+use crate::mangled::Demangler;
 use crate::syntax::{self, Declaration, Routine, Type};
 use crate::{
     Error, Evidence, Format, Function, Interface, Kernel, Param, ParamType, Pointer, Scalar, Space,
-    Storage, Variable, mangled,
+    Storage, Variable,
 };
 
 pub(crate) fn read(file: &[u8]) -> Result<Interface, Error> {
     let module = syntax::parse(file)?;
-    let (mut kernels, mut functions, mut code) = (Vec::new(), Vec::new(), Vec::new());
+    let (mut demangler, mut analysis) = (Demangler::default(), Analysis::of(&module));
+    let (mut kernels, mut functions) = (Vec::new(), Vec::new());
     for routine in &module.routines {
         if !routine.is_kernel {
             functions.push(function(routine));
         } else if routine.body.is_some() {
-            kernels.push(kernel(routine));
-            code.push(routine);
+            // Strongest evidence first: each step fills in only what is still open.
+            let mut kernel = kernel(routine);
+            demangler.apply(&mut kernel);
+            analysis.refine(&mut kernel, routine)?;
+            kernels.push(kernel);
         }
     }
-    // Strongest evidence first: each step fills in only what is still open.
-    kernels.iter_mut().for_each(mangled::apply);
-    let mut analysis = Analysis::of(&module);
-    for (kernel, routine) in kernels.iter_mut().zip(code) {
-        analysis.refine(kernel, routine)?;
-    }
+    let variables = (module.variables.iter())
+        .filter_map(|declaration| variable(declaration, &mut demangler))
+        .collect();
     Ok(Interface {
         format: Format::Ptx,
         version: Some(module.version),
         targets: vec![module.target.clone()],
         kernels,
         functions,
-        variables: module.variables.iter().filter_map(variable).collect(),
+        variables,
     })
 }
 
@@ -55,12 +57,12 @@ fn function(routine: &Routine<'_>) -> Function {
 }
 
 /// Texture references and the like are no memory, so they are left out.
-fn variable(declaration: &Declaration<'_>) -> Option<Variable> {
+fn variable(declaration: &Declaration<'_>, demangler: &mut Demangler) -> Option<Variable> {
     let is_memory =
         declaration.ty.size() > 0 && !matches!(declaration.space, Space::Texture | Space::Register);
     is_memory.then(|| Variable {
         symbol: declaration.name.to_owned(),
-        demangled: mangled::demangle(declaration.name),
+        demangled: demangler.demangle(declaration.name),
         linkage: declaration.linkage,
         space: declaration.space,
         managed: declaration.managed,

@@ -39,7 +39,7 @@ pub(crate) fn read_cubin(bytes: &[u8]) -> Result<Interface, Error> {
     };
     // Nothing here needs the module's own records, but the driver reads them.
     attributes::read_named(&elf, ".nv.info")?;
-    let mut kernel_names = HashSet::new();
+    let (mut kernel_names, mut demangler) = (HashSet::new(), mangled::Demangler::default());
     for symbol in elf.symbols() {
         let symbol = symbol?;
         if let Some((name, attributes)) = kernel_records(&elf, &symbol)? {
@@ -47,7 +47,9 @@ pub(crate) fn read_cubin(bytes: &[u8]) -> Result<Interface, Error> {
                 let cause = format!("it defines `{name}` twice");
                 return Err(damaged(elf.offset_of(symbol.raw), cause));
             }
-            interface.kernels.push(kernel(name, &attributes)?);
+            let mut kernel = kernel(name, &attributes)?;
+            demangler.apply(&mut kernel);
+            interface.kernels.push(kernel);
         } else if let Some(name) = identifier(symbol.name) {
             match symbol.raw.st_type() {
                 elf::STT_FUNC => interface.functions.extend(function(name, &symbol)),
@@ -112,15 +114,13 @@ fn identifier(name: &[u8]) -> Option<&str> {
 }
 
 fn kernel(name: &str, attributes: &[Attribute<'_>]) -> Result<Kernel, Error> {
-    let mut kernel = Kernel {
+    Ok(Kernel {
         symbol: name.to_owned(),
         demangled: None,
         line: None,
         params: params::read(name, attributes)?,
         bounds: bounds(attributes)?,
-    };
-    mangled::apply(&mut kernel);
-    Ok(kernel)
+    })
 }
 
 fn bounds(attributes: &[Attribute<'_>]) -> Result<LaunchBounds, Error> {

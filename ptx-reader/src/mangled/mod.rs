@@ -1,45 +1,71 @@
 //! Types from Itanium-mangled C++ names.
 
+mod form;
 mod spelling;
 
-use cpp_demangle::{DemangleOptions, ParseOptions, Symbol};
-
-use self::spelling::Spelling;
+use self::form::Form;
+use crate::syntax::lexer::IN_WORD;
 use crate::{Demangled, Evidence, Kernel, Param, ParamType, Pointer, Scalar, Storage};
 
 /// A longer symbol is left as it is.
 const MAX_MANGLED_LEN: usize = 4096;
-
-/// Demangles a kernel's symbol, and types its parameters if the name agrees with all of them.
-pub(crate) fn apply(kernel: &mut Kernel) {
-    kernel.demangled = demangle(&kernel.symbol);
-    let Some(demangled) = &kernel.demangled else {
-        return;
-    };
-    // Numba mangles an array as one argument and passes it as seven.
-    if demangled.params.len() != kernel.params.len() {
-        return;
-    }
-    let pairs = demangled.params.iter().zip(&kernel.params);
-    let types: Option<Vec<_>> = pairs
-        .map(|(spelling, param)| refine(param, spelling))
-        .collect();
-    for (param, ty) in kernel.params.iter_mut().zip(types.into_iter().flatten()) {
-        param.ty = ty;
-    }
-}
+/// How many forms are kept. Each that does not fit costs a little.
+const RECENT_FORMS: usize = 32;
 
 /// A symbol as C++ spells it, if it is mangled.
 pub fn demangle(symbol: &str) -> Option<Demangled> {
-    let mangled = without_linkage_prefix(symbol);
-    if !mangled.starts_with("_Z") || mangled.len() > MAX_MANGLED_LEN {
-        return None;
+    Demangler::default().demangle(symbol)
+}
+
+/// Demangles the symbols of a module. Unoptimised, the library takes several times as long over
+/// a symbol as everything else does over its kernel, so it is asked once for each [`Form`].
+#[derive(Default)]
+pub(crate) struct Demangler {
+    /// The one that fitted last comes first.
+    forms: Vec<Form>,
+}
+
+impl Demangler {
+    pub(crate) fn demangle(&mut self, symbol: &str) -> Option<Demangled> {
+        let mangled = without_linkage_prefix(symbol);
+        if !mangled.starts_with("_Z")
+            || mangled.len() > MAX_MANGLED_LEN
+            || !IN_WORD.trim_long(mangled.as_bytes()).is_empty()
+        {
+            return None;
+        }
+        let mut fillers = Vec::with_capacity(32);
+        let form = match self
+            .forms
+            .iter()
+            .position(|form| form.fits(mangled, &mut fillers))
+        {
+            Some(index) => self.forms.remove(index),
+            None => Form::of(mangled).filter(|form| form.fits(mangled, &mut fillers))?,
+        };
+        self.forms.truncate(RECENT_FORMS - 1);
+        self.forms.insert(0, form);
+        self.forms[0].fill(&fillers, mangled.len())
     }
-    let parsed = Symbol::new_with_options(mangled, &ParseOptions::default()).ok()?;
-    let mut output = Spelling::of_symbol(mangled.len());
-    let options = DemangleOptions::new().no_return_type();
-    parsed.structured_demangle(&mut output, &options).ok()?;
-    Some(output.finish())
+
+    /// Demangles a kernel's symbol, and types its parameters if the name agrees with all of them.
+    pub(crate) fn apply(&mut self, kernel: &mut Kernel) {
+        kernel.demangled = self.demangle(&kernel.symbol);
+        let Some(demangled) = &kernel.demangled else {
+            return;
+        };
+        // Numba mangles an array as one argument and passes it as seven.
+        if demangled.params.len() != kernel.params.len() {
+            return;
+        }
+        let pairs = demangled.params.iter().zip(&kernel.params);
+        let types: Option<Vec<_>> = pairs
+            .map(|(spelling, param)| refine(param, spelling))
+            .collect();
+        for (param, ty) in kernel.params.iter_mut().zip(types.into_iter().flatten()) {
+            param.ty = ty;
+        }
+    }
 }
 
 /// Under `-rdc`, nvcc makes a `static` kernel unique as `__nv_static_N__` and N more characters.

@@ -9,15 +9,11 @@ use cpp_demangle::{DemangleNodeType, DemangleWrite};
 
 use crate::Demangled;
 
-/// How many times longer than its symbol a demangled name may be.
-const MAX_EXPANSION: usize = 64;
-const USUAL_EXPANSION: usize = 4;
-
 /// A symbol's spelling so far, with its latest outermost parentheses as the parameter list.
 #[derive(Default)]
 pub(super) struct Spelling {
     text: String,
-    /// Substitutions let a short symbol spell an exponentially long name.
+    /// How long the text may grow.
     limit: usize,
     open_nodes: Vec<DemangleNodeType>,
     /// How many of those are names or template arguments, whose punctuation is their own.
@@ -36,11 +32,9 @@ pub(super) struct Spelling {
 }
 
 impl Spelling {
-    pub(super) fn of_symbol(length: usize) -> Self {
+    pub(super) fn with_limit(limit: usize) -> Self {
         Self {
-            text: String::with_capacity(length * USUAL_EXPANSION),
-            limit: length * MAX_EXPANSION,
-            open_nodes: Vec::with_capacity(32),
+            limit,
             ..Self::default()
         }
     }
@@ -53,8 +47,7 @@ impl Spelling {
             self.params.clear();
         }
         Demangled {
-            // A copy has no spare room.
-            name: self.text.clone(),
+            name: self.text,
             params: self.params,
         }
     }
@@ -91,7 +84,7 @@ impl Spelling {
             let first = self.params.len() - std::mem::take(&mut self.pack_members);
             let suffix = &self.text[member_end..end];
             self.limit = (self.limit).saturating_sub(suffix.len() * (self.params.len() - first));
-            if !suffix.is_empty() && self.text.len() <= self.limit {
+            if self.text.len() <= self.limit {
                 (self.params[first..].iter_mut()).for_each(|member| *member += suffix);
             }
         }

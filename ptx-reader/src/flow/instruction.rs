@@ -22,8 +22,7 @@ impl<'a> Lowering<'_, '_, 'a> {
         }
         let first = self.operand();
         match opcode.class {
-            Class::Compute => self.compute(opcode, &first, 0),
-            Class::Consume(uses) => self.compute(opcode, &first, uses),
+            Class::Compute(uses) => self.compute(opcode, &first, uses),
             Class::Move => self.mov(&first),
             Class::Select => {
                 let (left, right) = (self.source(), self.source());
@@ -74,6 +73,7 @@ impl<'a> Lowering<'_, '_, 'a> {
         self.escape_remaining();
     }
 
+    #[inline(always)]
     fn compute(&mut self, opcode: Opcode, results: &Operand, uses: u16) {
         let (yields, takes) = (opcode.yields, opcode.takes.ty);
         let left = self.source();

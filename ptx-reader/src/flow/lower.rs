@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use super::facts::rank;
 
+use super::graph::Graph;
 use super::opcode_cache::OpcodeCache;
 use super::scope::{Binding, Role, Scopes};
 use super::step::{NOTHING, Op, Program, Step, Value};
@@ -15,10 +16,10 @@ use crate::syntax::{Body, Declaration, Module, Routine, Statements};
 use crate::{Error, Space};
 
 /// Few bodies have more steps than one for this many bytes.
-const BYTES_PER_STEP: usize = 20;
+const BYTES_PER_STEP: usize = 24;
 
 pub(super) enum Lowered<'a> {
-    Program(Program),
+    Graph(Graph),
     /// These callees must be summarised first.
     Needs(Vec<&'a [u8]>),
     /// The body is beyond the analysis, so nothing is claimed about it.
@@ -122,7 +123,7 @@ impl<'a> Lowering<'_, '_, 'a> {
         Ok(match () {
             () if self.is_beyond_us => Lowered::Nothing,
             () if !self.needs.is_empty() => Lowered::Needs(self.needs),
-            () => ssa::rename(self.program).map_or(Lowered::Nothing, Lowered::Program),
+            () => ssa::graph_of(&self.program).map_or(Lowered::Nothing, Lowered::Graph),
         })
     }
 

@@ -9,6 +9,7 @@ mod call;
 mod conclude;
 mod element;
 mod facts;
+mod graph;
 mod instruction;
 mod lower;
 
@@ -25,9 +26,9 @@ mod step;
 use std::rc::Rc;
 
 use self::facts::Facts;
+use self::graph::Graph;
 use self::lower::{Context, Lowered};
 use self::solve::solve;
-use self::step::Program;
 use crate::syntax::{Module, Routine};
 use crate::{Error, Kernel, Version};
 
@@ -79,11 +80,11 @@ impl<'m, 'a> Analysis<'m, 'a> {
         };
         // Proving one operand of a sum to be a pointer or a count settles the other, so go twice.
         for _ in 0..2 {
-            let Some(program) = self.program(routine, sought)? else {
+            let Some(graph) = self.graph(routine, sought)? else {
                 break;
             };
             let known: Vec<_> = kernel.params.iter().map(conclude::known).collect();
-            let solution = solve(program, &known);
+            let solution = solve(graph, &known);
             for (param, facts) in kernel.params.iter_mut().zip(solution.summary.params) {
                 conclude::refine(param, facts);
             }
@@ -99,10 +100,10 @@ impl<'m, 'a> Analysis<'m, 'a> {
     }
 
     /// Lowers a kernel, after summarising what it calls.
-    fn program(&mut self, kernel: &Routine<'a>, sought: Sought) -> Result<Option<Program>, Error> {
+    fn graph(&mut self, kernel: &Routine<'a>, sought: Sought) -> Result<Option<Graph>, Error> {
         loop {
             match self.lower(kernel, sought)? {
-                Lowered::Program(program) => return Ok(Some(program)),
+                Lowered::Graph(graph) => return Ok(Some(graph)),
                 Lowered::Needs(callees) => self.summarise(callees)?,
                 Lowered::Nothing => return Ok(None),
             }
@@ -126,9 +127,9 @@ impl<'m, 'a> Analysis<'m, 'a> {
             };
             self.context.callees.insert(name, Callee::Unknown);
             match self.lower(function, Sought::Types)? {
-                Lowered::Program(program) => {
+                Lowered::Graph(graph) => {
                     let unknown = vec![Facts::UNKNOWN; function.params.len()];
-                    let summary = solve(program, &unknown).summary;
+                    let summary = solve(graph, &unknown).summary;
                     self.context
                         .callees
                         .insert(name, Callee::Summarised(Rc::new(summary)));

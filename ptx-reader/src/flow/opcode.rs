@@ -20,10 +20,8 @@ pub(super) struct Opcode {
 
 #[derive(Clone, Copy)]
 pub(super) enum Class {
-    /// Yields a number, and keeps nothing of a pointer.
-    Compute,
-    /// As `Compute`, and its sources have these uses.
-    Consume(u16),
+    /// Yields a number, and keeps nothing of a pointer. Its sources have these uses.
+    Compute(u16),
     /// `mov`, which also packs and unpacks.
     Move,
     /// Yields one of its first two sources.
@@ -108,8 +106,8 @@ impl Opcode {
         // The register that `cvt` writes may be wider than its type.
         let is_narrow = first.size <= 4 && name != "cvt" && !modifiers.contains(&"wide");
         match opcode.class {
-            Class::Compute | Class::Move if modifiers == ["pred"] => opcode.matters_for = None,
-            Class::Compute if is_narrow || name == "setp" => {
+            Class::Compute(0) | Class::Move if modifiers == ["pred"] => opcode.matters_for = None,
+            Class::Compute(0) if is_narrow || name == "setp" => {
                 opcode.matters_for = Some(Sought::Types)
             }
             _ => {}
@@ -165,19 +163,19 @@ fn class(name: &str, modifiers: &[&str], first: Access, last: Access) -> Class {
         ("call", _) => Class::Call,
         ("ret", _) => Class::Return,
         ("exit" | "trap", _) => Class::Exit,
-        ("cvt", _) if is_wide && first.ty & FLOATS != 0 => Class::Consume(uses::COUNT),
+        ("cvt", _) if is_wide && first.ty & FLOATS != 0 => Class::Compute(uses::COUNT),
         ("cvt", _) if is_wide && first.size == 8 => Class::Wide(Wide::Add),
         // Two halves make a pointer again.
-        ("cvt", _) if is_wide => Class::Consume(uses::ESCAPES),
+        ("cvt", _) if is_wide => Class::Compute(uses::ESCAPES),
         ("setp" | "set", _) if is_wide && !has(&["eq", "ne"]) => Class::Wide(Wide::Order),
         (
             "cvt" | "setp" | "set" | "isspacep" | "popc" | "clz" | "bfind" | "mma" | "tex" | "tld4",
             _,
-        ) => Class::Compute,
+        ) => Class::Compute(0),
         ("mad", _) if has(&["wide"]) && last.size == 4 => Class::Wide(Wide::MultiplyAdd),
         _ => match arithmetic(name, has(&["hi"])) {
             Some(operation) if is_wide => Class::Wide(operation),
-            Some(_) => Class::Compute,
+            Some(_) => Class::Compute(0),
             None if is_wide => Class::Unknown,
             None => narrow_arithmetic(name),
         },
@@ -208,7 +206,7 @@ fn narrow_arithmetic(name: &str) -> Class {
     match name {
         "fma" | "rcp" | "sqrt" | "rsqrt" | "sin" | "cos" | "tanh" | "lg2" | "ex2" | "copysign"
         | "testp" | "mul24" | "mad24" | "sad" | "dp2a" | "dp4a" | "bfi" | "brev" | "shf"
-        | "lop3" | "prmt" => Class::Compute,
+        | "lop3" | "prmt" => Class::Compute(0),
         _ => Class::Unknown,
     }
 }

@@ -1,14 +1,14 @@
-//! Spreads facts over a program until nothing changes.
+//! Spreads facts over a graph until nothing changes.
 //!
-//! Most steps only state facts, and are seen once. The others are flows, which pass facts on: ranks
-//! and types first, which then decide which operand each use passes back to. A value's facts only
-//! grow, a bounded number of times, so the cost is linear.
+//! Ranks and types are settled first. They then decide which operand each use passes back to.
+//! A value's facts only grow, a bounded number of times, so the cost is linear.
 
 use super::Summary;
 use super::element::element;
 use super::facts::rank::{self, ADDRESS, CONSTANT, DIFFERENCE, NUMBER, UNKNOWN};
 use super::facts::{Facts, HALVES, Rank, types, uses};
-use super::step::{NOTHING, Op, Program, Step, Value};
+use super::graph::Graph;
+use super::step::{NOTHING, Op, Step, Value};
 
 pub(super) struct Solution {
     pub(super) summary: Summary,
@@ -16,156 +16,48 @@ pub(super) struct Solution {
     pub(super) met_ambiguous_sum: bool,
 }
 
-/// Solves a program whose parameters start with these facts.
-pub(super) fn solve(mut program: Program, params: &[Facts]) -> Solution {
-    let nodes = &mut vec![Node::NONE; program.values as usize][..];
-    for (node, facts) in nodes[1..].iter_mut().zip(params) {
-        node.facts = *facts;
-    }
-    let Stated {
-        flows,
-        accesses,
-        computed,
-    } = state(&mut program.steps, nodes);
+/// Solves a graph whose parameters start with these facts.
+pub(super) fn solve(mut graph: Graph, params: &[Facts]) -> Solution {
+    let facts = &mut graph.facts[..];
+    facts[NOTHING as usize] = Facts::NONE;
+    facts[1..=params.len()].copy_from_slice(params);
     let mut solver = Solver {
-        nodes,
-        flows,
-        links: &mut vec![Links::NONE; flows.len()],
+        last: &mut vec![(END, END); facts.len()],
+        earlier: &mut vec![(END, END, END); graph.flows.len()],
+        facts,
+        flows: &graph.flows,
         changed: Vec::new(),
         met_ambiguous_sum: false,
     };
     solver.spread_kinds();
-    for step in &accesses {
-        solver.find_uses(step, computed);
+    for step in &graph.accesses {
+        solver.find_uses(step, graph.computed);
     }
     solver.spread_uses();
 
     let mut returned = Facts::NONE;
-    for &value in &program.returned {
+    for &value in &graph.returned {
         returned.kind |= solver.facts(value).kind;
     }
-    let params = (1..)
-        .zip(params)
-        .map(|(value, _)| solver.facts(value))
-        .collect();
+    let params = solver.facts[1..=params.len()].to_vec();
     Solution {
         summary: Summary { params, returned },
         met_ambiguous_sum: solver.met_ambiguous_sum,
     }
 }
 
-/// What is left of a program once its steps have stated their facts.
-struct Stated<'p> {
-    flows: &'p [Step],
-    /// The steps whose uses depend on ranks and types.
-    accesses: Vec<Step>,
-    /// The types of all the arithmetic in the body.
-    computed: u8,
-}
+/// One more than a flow's index, or [`END`].
+type Link = u32;
+const END: Link = 0;
 
-/// A value, with the last flows that write and read it.
-#[derive(Clone, Copy)]
-struct Node {
-    facts: Facts,
-    writer: i32,
-    reader: i32,
-}
-
-/// The flows before one in the lists of its three values.
-#[derive(Clone, Copy)]
-struct Links {
-    writer: i32,
-    of_left: i32,
-    of_right: i32,
-}
-
-/// Ends a list, and comes before every flow.
-const END: i32 = -1;
-
-impl Node {
-    const NONE: Self = Self {
-        facts: Facts::NONE,
-        writer: END,
-        reader: END,
-    };
-}
-
-impl Links {
-    const NONE: Self = Self {
-        writer: END,
-        of_left: END,
-        of_right: END,
-    };
-}
-
-/// Notes the facts that steps show whatever else is known, and gathers the flows at the front.
-fn state<'p>(steps: &'p mut [Step], nodes: &mut [Node]) -> Stated<'p> {
-    let (mut accesses, mut computed) = (Vec::with_capacity(steps.len() / 8), 0);
-    let (mut index, mut flows) = (0, 0);
-    while index < steps.len() {
-        let step = steps[index];
-        index += 1;
-        let (result, left, right) = (
-            step.result as usize,
-            step.left as usize,
-            step.right as usize,
-        );
-        let (yields, takes) = match step.op {
-            Op::Compute { yields, takes } => {
-                computed |= yields | takes;
-                (yields, takes)
-            }
-            Op::Add | Op::Subtract | Op::Scale | Op::Blend => {
-                steps[flows] = step;
-                flows += 1;
-                let ty = if let Op::Blend = step.op {
-                    types::BITS
-                } else {
-                    types::INTEGER
-                };
-                (ty, ty)
-            }
-            Op::Move | Op::Pack => {
-                steps[flows] = step;
-                flows += 1;
-                continue;
-            }
-            Op::Define(rank) => {
-                nodes[result].facts.kind |= rank;
-                continue;
-            }
-            Op::Use(uses) => {
-                nodes[left].facts.uses |= uses;
-                nodes[right].facts.uses |= uses;
-                continue;
-            }
-            Op::Load(access) => {
-                nodes[result].facts.kind |= access.rank();
-                accesses.push(step);
-                continue;
-            }
-            Op::Store(_) | Op::Compare => {
-                accesses.push(step);
-                continue;
-            }
-            Op::Label | Op::Jump | Op::Stop => continue,
-        };
-        nodes[result].facts.kind |= NUMBER | yields as u16;
-        nodes[left].facts.kind |= takes as u16;
-        nodes[right].facts.kind |= takes as u16;
-    }
-    nodes[NOTHING as usize] = Node::NONE;
-    Stated {
-        flows: &steps[..flows],
-        accesses,
-        computed,
-    }
-}
-
+/// Each value has a linked list of the flows that write it, and one of those that read it.
 struct Solver<'s> {
-    nodes: &'s mut [Node],
+    facts: &'s mut [Facts],
     flows: &'s [Step],
-    links: &'s mut [Links],
+    /// By value, its last writer and reader.
+    last: &'s mut [(Link, Link)],
+    /// By flow, the writer of its result and the readers of its operands that come before it.
+    earlier: &'s mut [(Link, Link, Link)],
     /// The values that have changed since a flow that needs them was visited.
     changed: Vec<Value>,
     met_ambiguous_sum: bool,
@@ -181,22 +73,19 @@ impl Solver<'_> {
             index += 1;
         }
         while let Some(value) = self.changed.pop() {
-            let Node {
-                mut writer,
-                mut reader,
-                ..
-            } = self.nodes[value as usize];
+            let (mut writer, mut reader) = self.last[value as usize];
             while writer != END {
-                self.pass_kinds(self.flows[writer as usize]);
-                writer = self.links[writer as usize].writer;
+                self.pass_kinds(self.flows[writer as usize - 1]);
+                (writer, ..) = self.earlier[writer as usize - 1];
             }
             while reader != END {
-                let (flow, links) = (self.flows[reader as usize], self.links[reader as usize]);
+                let flow = self.flows[reader as usize - 1];
+                let (_, of_left, of_right) = self.earlier[reader as usize - 1];
                 self.pass_kinds(flow);
                 reader = if flow.left == value {
-                    links.of_left
+                    of_left
                 } else {
-                    links.of_right
+                    of_right
                 };
             }
         }
@@ -204,21 +93,14 @@ impl Solver<'_> {
 
     #[inline(always)]
     fn link(&mut self, index: usize) {
-        let flow = self.flows[index];
+        let (flow, link, last) = (self.flows[index], index as Link + 1, &mut *self.last);
         let (result, left, right) = (
             flow.result as usize,
             flow.left as usize,
             flow.right as usize,
         );
-        // Both are read first, since the two operands may be one value.
-        self.links[index] = Links {
-            writer: self.nodes[result].writer,
-            of_left: self.nodes[left].reader,
-            of_right: self.nodes[right].reader,
-        };
-        self.nodes[result].writer = index as i32;
-        self.nodes[left].reader = index as i32;
-        self.nodes[right].reader = index as i32;
+        self.earlier[index] = (last[result].0, last[left].1, last[right].1);
+        (last[result].0, last[left].1, last[right].1) = (link, link, link);
     }
 
     #[inline(always)]
@@ -257,10 +139,10 @@ impl Solver<'_> {
 
     #[inline(always)]
     fn learn(&mut self, value: Value, kind: u16) {
-        let node = &mut self.nodes[value as usize];
-        if kind & !node.facts.kind != 0 && value != NOTHING {
-            node.facts.kind |= kind;
-            if node.writer != END || node.reader != END {
+        let facts = &mut self.facts[value as usize];
+        if kind & !facts.kind != 0 && value != NOTHING {
+            facts.kind |= kind;
+            if !matches!(self.last[value as usize], (END, END)) {
                 self.changed.push(value);
             }
         }
@@ -282,29 +164,29 @@ impl Solver<'_> {
             }
             _ => return,
         };
-        self.nodes[step.left as usize].facts.uses |= left;
-        self.nodes[step.right as usize].facts.uses |= right;
+        self.facts[step.left as usize].uses |= left;
+        self.facts[step.right as usize].uses |= right;
     }
 
     /// Visits the flows backwards, and again each whose result an earlier one has found a use of.
     fn spread_uses(&mut self) {
-        let mut index = self.flows.len();
-        while index > 0 {
-            index -= 1;
-            self.pass_uses_back(self.flows[index], index as i32);
+        let mut link = self.flows.len();
+        while link > 0 {
+            self.pass_uses_back(self.flows[link - 1], link as Link);
+            link -= 1;
         }
         while let Some(value) = self.changed.pop() {
-            let mut writer = self.nodes[value as usize].writer;
+            let (mut writer, _) = self.last[value as usize];
             while writer != END {
-                self.pass_uses_back(self.flows[writer as usize], 0);
-                writer = self.links[writer as usize].writer;
+                self.pass_uses_back(self.flows[writer as usize - 1], 1);
+                (writer, ..) = self.earlier[writer as usize - 1];
             }
         }
     }
 
     /// Passes the uses of a step's result to its operands. Flows from `visited` on have been seen.
     #[inline(always)]
-    fn pass_uses_back(&mut self, step: Step, visited: i32) {
+    fn pass_uses_back(&mut self, step: Step, visited: Link) {
         let all = if step.result == NOTHING {
             0
         } else {
@@ -349,17 +231,18 @@ impl Solver<'_> {
     }
 
     #[inline(always)]
-    fn used(&mut self, value: Value, uses: u16, visited: i32) {
-        let node = &mut self.nodes[value as usize];
-        if node.writer >= visited && uses & !node.facts.uses != 0 {
+    fn used(&mut self, value: Value, uses: u16, visited: Link) {
+        let facts = &mut self.facts[value as usize];
+        let (writer, _) = self.last[value as usize];
+        if writer >= visited && uses & !facts.uses != 0 {
             self.changed.push(value);
         }
-        node.facts.uses |= uses;
+        facts.uses |= uses;
     }
 
     #[inline(always)]
     fn facts(&self, value: Value) -> Facts {
-        self.nodes[value as usize].facts
+        self.facts[value as usize]
     }
 
     #[inline(always)]

@@ -83,11 +83,10 @@ fn check_routine(routine: &Routine<'_>) -> Result<(), Fault> {
         }
         _ => {}
     }
-    let mut names = Interner::with_capacity(routine.params.len());
-    for param in &routine.params {
-        if routine.body.is_some() && param.name != "_" && !names.insert(param.name.as_bytes()) {
-            return Err(param_fault(param, "is declared twice"));
-        }
+    if routine.body.is_some()
+        && let Some(param) = repeated(&routine.params)
+    {
+        return Err(param_fault(param, "is declared twice"));
     }
     for param in routine.params.iter().chain(&routine.returns) {
         if param.size() > Some(u32::MAX.into()) {
@@ -95,6 +94,18 @@ fn check_routine(routine: &Routine<'_>) -> Result<(), Fault> {
         }
     }
     Ok(())
+}
+
+/// The first parameter with the name of an earlier one.
+fn repeated<'p, 'a>(params: &'p [Declaration<'a>]) -> Option<&'p Declaration<'a>> {
+    // Compilers number them, which spares hashing names as long as the kernel's own.
+    if params.is_sorted_by(|a, b| (a.name.len(), a.name) < (b.name.len(), b.name)) {
+        return None;
+    }
+    let mut names = Interner::with_capacity(params.len());
+    params
+        .iter()
+        .find(|param| param.name != "_" && !names.insert(param.name.as_bytes()))
 }
 
 fn check_kernel(kernel: &Routine<'_>, limit: u64) -> Result<(), Fault> {

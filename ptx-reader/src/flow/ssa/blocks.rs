@@ -69,7 +69,7 @@ impl Blocks {
     }
 
     /// Joins the blocks of a body that has this many values.
-    pub(super) fn into_graph(self, values: Value) -> Graph {
+    pub(super) fn finish(self, values: Value) -> ControlFlow {
         let mut last_jumps = vec![NO_BLOCK; values as usize].into_boxed_slice();
         let jumps = (0..).zip(self.jumps).map(|(index, (from, label))| Jump {
             from,
@@ -83,16 +83,16 @@ impl Blocks {
             region_start: NO_BLOCK,
             enclosing: NO_BLOCK,
         });
-        let mut graph = Graph {
+        let mut control = ControlFlow {
             blocks: blocks.collect(),
             jumps,
         };
-        graph.find_regions();
-        graph
+        control.find_regions();
+        control
     }
 }
 
-pub(super) struct Graph {
+pub(super) struct ControlFlow {
     pub(super) blocks: Box<[Block]>,
     jumps: Box<[Jump]>,
 }
@@ -115,7 +115,7 @@ struct Jump {
     previous: u32,
 }
 
-impl Graph {
+impl ControlFlow {
     /// Calls `visit` on each block that control can come to this one from, until it gives `None`.
     #[inline]
     pub(super) fn each_predecessor(

@@ -1,7 +1,8 @@
 //! Adds a move into each inherited value from every assignment that reaches it.
 
-use super::blocks::{Graph, NO_BLOCK};
+use super::blocks::{ControlFlow, NO_BLOCK};
 use super::{END_OF_LIST, Event};
+use crate::flow::graph::Graph;
 use crate::flow::step::{NOTHING, Op, Program, Step, Value};
 
 /// How many blocks a register may be followed through for each step. Past that, the cost would not
@@ -9,8 +10,8 @@ use crate::flow::step::{NOTHING, Op, Program, Step, Value};
 const MAX_CROSSINGS: usize = 32;
 
 pub(super) struct Connecting<'c> {
-    program: &'c mut Program,
-    graph: &'c Graph,
+    graph: &'c mut Graph,
+    control: &'c ControlFlow,
     events: &'c [Event],
     /// The value of the first event.
     first_value: Value,
@@ -44,19 +45,19 @@ impl Holding {
 
 impl<'c> Connecting<'c> {
     pub(super) fn new(
-        program: &'c mut Program,
-        graph: &'c Graph,
+        program: &Program,
+        graph: &'c mut Graph,
+        control: &'c ControlFlow,
         events: &'c [Event],
-        first_value: Value,
     ) -> Self {
         Self {
             crossings_left: (program.steps.len() + 1024) * MAX_CROSSINGS,
-            program,
             graph,
+            control,
             events,
-            first_value,
+            first_value: program.values,
             register: END_OF_LIST,
-            holdings: vec![Holding::UNKNOWN; graph.blocks.len()].into(),
+            holdings: vec![Holding::UNKNOWN; control.blocks.len()].into(),
             unconnected: Vec::new(),
         }
     }
@@ -86,7 +87,7 @@ impl<'c> Connecting<'c> {
 
     fn mark_regions_around(&mut self, mut block: u32) -> Option<()> {
         loop {
-            block = self.graph.blocks[block as usize].enclosing;
+            block = self.control.blocks[block as usize].enclosing;
             if block == NO_BLOCK || self.holding(block).changes_in_region {
                 return Some(());
             }
@@ -104,10 +105,10 @@ impl<'c> Connecting<'c> {
             right: NOTHING,
         };
         match self.same_as_after(block) {
-            NO_BLOCK => self.graph.each_predecessor(block, |from| {
+            NO_BLOCK => self.control.each_predecessor(block, |from| {
                 let value = self.value_on_exit(from)?;
                 if step.right != NOTHING {
-                    self.program.steps.push(step);
+                    self.graph.flows.push(step);
                     (step.left, step.right) = (NOTHING, NOTHING);
                 }
                 if step.left == NOTHING {
@@ -119,7 +120,7 @@ impl<'c> Connecting<'c> {
             })?,
             earlier => step.left = self.value_on_exit(earlier)?,
         }
-        self.program.steps.push(step);
+        self.graph.flows.push(step);
         Some(())
     }
 
@@ -140,14 +141,13 @@ impl<'c> Connecting<'c> {
         let mut crossed = last;
         while crossed != block {
             self.holdings[crossed as usize].on_exit = value;
-            crossed = self.graph.blocks[crossed as usize].region_start;
+            crossed = self.control.blocks[crossed as usize].region_start;
         }
         Some(value)
     }
 
     fn new_value_on_entry(&mut self, block: u32) -> Value {
-        let value = self.program.values;
-        self.program.values += 1;
+        let value = self.graph.new_value();
         self.holdings[block as usize].on_entry = value;
         self.unconnected.push(block);
         value
@@ -159,7 +159,7 @@ impl<'c> Connecting<'c> {
         if self.holdings[block as usize].changes_in_region {
             return NO_BLOCK;
         }
-        self.graph.blocks[block as usize].region_start
+        self.control.blocks[block as usize].region_start
     }
 
     #[inline(always)]

@@ -8,12 +8,14 @@ mod connect;
 
 use self::blocks::Blocks;
 use self::connect::Connecting;
+use super::graph::Graph;
 use super::step::{NOTHING, Op, Program, Step, Value};
 
 const END_OF_LIST: u32 = u32::MAX;
 
-/// Renames the registers that are assigned more than once, unless that takes too long.
-pub(super) fn rename(mut program: Program) -> Option<Program> {
+/// The graph of a program, with new values for the registers that are assigned more than once;
+/// unless that takes too long.
+pub(super) fn graph_of(program: &Program) -> Option<Graph> {
     let is_reassigned = &mut vec![false; program.values as usize][..];
     let is_assigned = &mut vec![false; program.values as usize][..];
     let mut steps = &program.steps[..];
@@ -31,23 +33,25 @@ pub(super) fn rename(mut program: Program) -> Option<Program> {
         blocks: Blocks::with_capacity(program.steps.len() / 8),
         events: Vec::with_capacity(program.steps.len() / 4),
         first_value: program.values,
+        graph: Graph::for_program(program),
     };
-    let mut steps = &mut program.steps[..];
+    steps = &program.steps;
     while let [step, rest @ ..] = steps {
-        renaming.step(step);
+        renaming.step(*step);
         steps = rest;
     }
-    program.values += renaming.events.len() as Value;
 
+    let Renaming {
+        mut graph, events, ..
+    } = renaming;
     if !renaming.reassigned.is_empty() {
-        let graph = renaming.blocks.into_graph(renaming.first_value);
-        let mut connecting =
-            Connecting::new(&mut program, &graph, &renaming.events, renaming.first_value);
+        let control = renaming.blocks.finish(program.values);
+        let mut connecting = Connecting::new(program, &mut graph, &control, &events);
         for register in renaming.reassigned {
             connecting.connect(renaming.last_events[register as usize])?;
         }
     }
-    Some(program)
+    Some(graph)
 }
 
 /// A register comes to hold a new value. Values and events are numbered in step.
@@ -70,11 +74,12 @@ struct Renaming<'r> {
     /// The value of the first event.
     first_value: Value,
     blocks: Blocks,
+    graph: Graph,
 }
 
 impl Renaming<'_> {
     #[inline]
-    fn step(&mut self, step: &mut Step) {
+    fn step(&mut self, mut step: Step) {
         match step.op {
             Op::Label => self.blocks.label(step.left),
             Op::Jump => self.blocks.jump(step.left),
@@ -89,6 +94,7 @@ impl Renaming<'_> {
                 if self.is_reassigned[step.result as usize] {
                     step.result = self.record(step.result, true, self.blocks.current);
                 }
+                self.graph.add(step);
             }
         }
     }
@@ -116,6 +122,6 @@ impl Renaming<'_> {
             previous,
         });
         self.blocks.keep(block);
-        self.first_value + event
+        self.graph.new_value()
     }
 }

@@ -12,7 +12,7 @@ use super::{Callee, Sought, ssa};
 use crate::interner::Interner;
 use crate::scan::window;
 
-use crate::syntax::{Body, Declaration, Module, Routine, Statements};
+use crate::syntax::{Body, Declaration, Module, Routine, Statements, Type};
 use crate::{Error, Space};
 
 /// Few bodies have more steps than one for this many bytes.
@@ -128,23 +128,14 @@ impl<'a> Lowering<'_, '_, 'a> {
     }
 
     pub(super) fn declare(&mut self, declaration: &Declaration<'a>) -> Value {
-        let (name, scopes) = (declaration.name.as_bytes(), &mut self.scopes);
-        let is_register = matches!(declaration.space, Space::Register);
         // The parts of a vector register go by names of their own.
-        self.is_beyond_us |= is_register && !declaration.is_scalar();
+        self.is_beyond_us |= declaration.space == Space::Register && !declaration.is_scalar();
         if let Some(count) = declaration.range {
-            // A body cannot mention more registers than it has bytes.
-            let is_modest = self.program.values as usize + count as usize <= self.size;
-            if is_modest && scopes.ranges.declare(name, self.program.values, count) {
-                self.program.values += count;
-            } else {
-                // Its registers are then known by name, which does not tell them from outer ones.
-                self.is_beyond_us |= scopes.is_nested();
-            }
-            self.is_beyond_us |= !is_register;
+            self.declare_range(declaration, count);
             return NOTHING;
         }
-        self.is_beyond_us |= scopes.ranges.find(window(name)).1 == name.len();
+        let name = declaration.name.as_bytes();
+        self.is_beyond_us |= matches!(self.scopes.ranges.find(window(name)), Some((_, length)) if length == name.len());
         let role = match declaration.space {
             Space::Register => Role::Register,
             Space::Param if declaration.is_scalar() => Role::Param(declaration.ty.size() as u8),
@@ -158,6 +149,23 @@ impl<'a> Lowering<'_, '_, 'a> {
         self.scopes.declare(name, binding);
         self.introduce(binding);
         binding.value
+    }
+
+    fn declare_range(&mut self, declaration: &Declaration<'a>, count: u32) {
+        let (stem, first) = (declaration.name.as_bytes(), self.program.values);
+        let is_ignored = declaration.ty == Type::Predicate
+            || (self.sought == Sought::Stores && matches!(declaration.ty.size(), 1..=4));
+        // A body cannot mention more registers than it has bytes.
+        let is_modest = first as usize + count as usize <= self.size;
+        if is_ignored && self.scopes.ranges.declare(stem, NOTHING, count) {
+            // They can hold no pointer, so they are as good as literals.
+        } else if is_modest && self.scopes.ranges.declare(stem, first, count) {
+            self.program.values += count;
+        } else {
+            // Its registers are then known by name, which does not tell them from outer ones.
+            self.is_beyond_us |= self.scopes.is_nested();
+        }
+        self.is_beyond_us |= declaration.space != Space::Register;
     }
 
     /// What a name outside the ranges stands for here.
@@ -202,6 +210,9 @@ impl<'a> Lowering<'_, '_, 'a> {
     /// Assigns to a register, which under a guard may keep what it had.
     #[inline]
     pub(super) fn assign(&mut self, register: Value, op: Op, left: Value, right: Value) {
+        if register | left | right == NOTHING {
+            return;
+        }
         if self.is_guarded {
             let value = self.temporary(op, left, right);
             self.emit(Op::Move, register, value, register);

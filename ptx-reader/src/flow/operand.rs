@@ -85,8 +85,8 @@ impl<'a> Lowering<'_, '_, 'a> {
     #[inline(always)]
     pub(super) fn operand(&mut self) -> Operand<'a> {
         match self.lone_register() {
-            NOTHING => self.any_operand(),
-            value => Operand {
+            None => self.any_operand(),
+            Some(value) => Operand {
                 value,
                 ..Operand::EMPTY
             },
@@ -97,24 +97,21 @@ impl<'a> Lowering<'_, '_, 'a> {
     #[inline(always)]
     pub(super) fn source(&mut self) -> Value {
         match self.lone_register() {
-            NOTHING => self.any_source(),
-            value => value,
+            None => self.any_source(),
+            Some(value) => value,
         }
     }
 
-    /// Takes the next operand if it is one register of a range, and otherwise gives [`NOTHING`].
+    /// Takes the next operand if it is one register of a range.
     #[inline(always)]
-    fn lone_register(&mut self) -> Value {
-        let Some(name @ &[b'%', ..]) = self.rest.first_chunk::<8>() else {
-            return NOTHING;
-        };
-        let (value, length) = self.scopes.ranges.find(u64::from_le_bytes(*name));
-        // A name that is not found has no length, so its `%` is met here.
-        if self.end_operand(&self.rest[length..]) {
-            value
-        } else {
-            NOTHING
+    fn lone_register(&mut self) -> Option<Value> {
+        if let Some(name @ &[b'%', ..]) = self.rest.first_chunk::<8>()
+            && let Some((value, length)) = self.scopes.ranges.find(u64::from_le_bytes(*name))
+            && self.end_operand(&self.rest[length..])
+        {
+            return Some(value);
         }
+        None
     }
 
     fn any_source(&mut self) -> Value {
@@ -201,8 +198,7 @@ impl<'a> Lowering<'_, '_, 'a> {
     /// What the word that starts `text` stands for, the word itself, and the text after it.
     #[inline(always)]
     fn name(&mut self, text: &'a [u8]) -> (Binding, &'a [u8], &'a [u8]) {
-        let (value, length) = self.scopes.ranges.find(window(text));
-        if value != NOTHING
+        if let Some((value, length)) = self.scopes.ranges.find(window(text))
             && let (name, rest) = text.split_at(length)
             && !matches!(*rest, [next, ..] if IN_WORD.has(next))
         {

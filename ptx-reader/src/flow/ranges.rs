@@ -48,8 +48,8 @@ impl Ranges {
         self.count
     }
 
-    /// Binds `count` registers to the values from `first` on, unless [`Self::find`] could not
-    /// find them.
+    /// Binds `count` registers to the values from `first` on, or all to [`NOTHING`], unless
+    /// [`Self::find`] could not find them.
     pub(super) fn declare(&mut self, stem: &[u8], first: Value, count: u32) -> bool {
         let fits = self.count < CAPACITY
             && stem.len() + (count.max(1).ilog10() as usize) < 8
@@ -76,9 +76,9 @@ impl Ranges {
         }
     }
 
-    /// The register that a [`window`] starts with, or [`NOTHING`], and the length of its name.
+    /// The register that a [`window`] starts with, and the length of its name.
     #[inline(always)]
-    pub(super) fn find(&self, bytes: u64) -> (Value, usize) {
+    pub(super) fn find(&self, bytes: u64) -> Option<(Value, usize)> {
         const TOP_BITS: u64 = splat(0x80);
         const ZEROS: u64 = splat(b'0');
         const PAST_NINE: u64 = splat(0x80 - 10);
@@ -87,7 +87,7 @@ impl Ranges {
         let not_digits = (digits.wrapping_add(PAST_NINE) | digits) & TOP_BITS;
         let is_digit = not_digits ^ TOP_BITS;
         if is_digit == 0 {
-            return (NOTHING, 0);
+            return None;
         }
         let in_stem = (is_digit ^ (is_digit - 1)) >> 8;
         let length = (not_digits & !in_stem).trailing_zeros() >> 3;
@@ -98,11 +98,16 @@ impl Ranges {
         while candidate != 0 {
             let range = &self.ranges[candidate as usize];
             if range.stem == stem && index < range.count {
-                return (range.first + index, length as usize);
+                let value = if range.first == NOTHING {
+                    NOTHING
+                } else {
+                    range.first + index
+                };
+                return Some((value, length as usize));
             }
             candidate = range.outer;
         }
-        (NOTHING, 0)
+        None
     }
 }
 

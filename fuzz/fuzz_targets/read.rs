@@ -1,4 +1,5 @@
-//! No input panics the reader, and cleaning PTX never changes what it says.
+//! No input panics the reader, no symbol is spelled otherwise for its neighbours, and cleaning PTX
+//! never changes what it says.
 //!
 //! ```sh
 //! mkdir -p fuzz/corpus/read
@@ -8,7 +9,7 @@
 
 #![no_main]
 
-use ptx_reader::{Format, RustNames, clean_ptx, read};
+use ptx_reader::{Format, RustNames, clean_ptx, demangle, read};
 
 libfuzzer_sys::fuzz_target!(|file: &[u8]| {
     let interface = match read(file) {
@@ -18,6 +19,7 @@ libfuzzer_sys::fuzz_target!(|file: &[u8]| {
     let names = RustNames::of_kernels(&interface);
     for (index, kernel) in interface.kernels.iter().enumerate() {
         names.get(index);
+        assert_eq!(kernel.demangled, demangle(&kernel.symbol));
         assert_eq!(RustNames::of_params(kernel).len(), kernel.params.len());
     }
     if interface.format == Format::Ptx {

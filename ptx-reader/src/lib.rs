@@ -31,6 +31,7 @@ mod format;
 mod interface;
 mod interner;
 mod layout;
+mod limit;
 mod mangled;
 mod nearest;
 mod rust_names;
@@ -49,14 +50,12 @@ pub use interface::{
     Demangled, Format, Function, Interface, Kernel, LaunchBounds, Linkage, Param, Space, Storage,
     Variable,
 };
+pub use limit::{MAX_FILE_SIZE, file_bytes};
 pub use mangled::demangle;
 pub use nearest::nearest;
 pub use rust_names::RustNames;
 pub use target::{Target, Version};
 pub use types::{Evidence, ParamType, Pointer, Scalar};
-
-/// The size of the largest file that is read: 1 GiB.
-pub const MAX_FILE_SIZE: usize = 1 << 30;
 
 /// How deep braces and parentheses may nest.
 const MAX_NESTING: usize = 1024;
@@ -67,7 +66,7 @@ const MAX_NESTING: usize = 1024;
 ///
 /// The bytes are in no known format, are malformed, or pass a limit.
 pub fn read(file: &[u8]) -> Result<Interface, Error> {
-    check_size(file)?;
+    limit::check_size(file.len() as u64)?;
     match Format::of(file) {
         Format::Ptx => text::read(file),
         #[cfg(feature = "binary")]
@@ -79,11 +78,4 @@ pub fn read(file: &[u8]) -> Result<Interface, Error> {
             "reading a cubin or fatbin needs the `binary` feature",
         )),
     }
-}
-
-fn check_size(file: &[u8]) -> Result<(), Error> {
-    if file.len() > MAX_FILE_SIZE {
-        return Err(Error::new("the file is larger than the limit of 1 GiB"));
-    }
-    Ok(())
 }

@@ -285,3 +285,89 @@ fn a_returned_null_is_no_integer_to_compare_with() {
     let body = format!("{} setp.lt.u64 %p, %rd1, %b;", call("null", "%a"));
     assert_eq!(with_functions(&null, &body), ["undecided", "undecided"]);
 }
+
+/// Each body comes twice, since an opcode is read another way once it is familiar.
+#[test]
+fn odd_spellings_mean_the_same_when_they_are_repeated() {
+    for (body, expected) in [
+        (
+            "ld.u8 %rs1, [%a]; st .global.u8 [%b], 1;",
+            ["reads", "writes"],
+        ),
+        (
+            "st .shared.u8 [%a], 1; st /**/ .u8 [%b], 1;",
+            ["undecided", "writes"],
+        ),
+        (
+            "{ ret ; ret : st.u8 [%a], 1; } { ret /**/ : st.u8 [%b], 1; }",
+            ["writes", "writes"],
+        ),
+        (
+            "and.pred %p, %p, /* ; st.u8 [%a], 1; */ %p; st.u8 [%b], 1;",
+            ["undecided", "writes"],
+        ),
+        (
+            "mov.b64 %rd1, %a; @!%p mov.b64 %rd1, %b; st.u8 [%rd1], 1;",
+            ["writes", "writes"],
+        ),
+        (
+            "ld.relaxed.gpu.global.f32 %r1, [%a]; ld.relaxed.gpu.shared.f32 %r1, [%b];",
+            ["reads f32", "undecided"],
+        ),
+    ] {
+        assert_eq!(two(&format!("{body} {body}")), expected, "{body}");
+    }
+}
+
+#[test]
+fn a_name_that_starts_like_a_register_is_another() {
+    for (declaration, other) in [
+        ("%rd1x", "%rd1x"),
+        ("%rd9", "%rd9"),
+        ("%rd10000000", "%rd10000000"),
+        ("%rd1_<2>", "%rd1_1"),
+        ("%rdd<2>", "%rdd1"),
+        ("%longer<2>", "%longer1"),
+        ("%longest<2>", "%longest1"),
+    ] {
+        let body = format!(
+            ".reg .b64 {declaration}; mov.b64 %rd1, %a; mov.b64 {other}, %b;
+             ld.u8 %rs1, [%rd1]; mov.b64 %rd2, {other}; st.u8 [%rd2], 1;"
+        );
+        assert_eq!(two(&body), ["reads", "writes"], "{other}");
+    }
+}
+
+/// Where a mangled name gives the types, narrow registers and arithmetic are passed over.
+#[test]
+fn a_mangled_kernel_loses_no_store_and_gains_none() {
+    for (body, expected) in [
+        (
+            "add.s32 %r1, %r1, 1; add.s32 %r1, %r1, /* ; */ 1; st.u8 [%rd1], %r1;",
+            "writes u8",
+        ),
+        (
+            "mul.wide.s32 %rd1, %r1, 4; st.shared.u8 [%rd1], 1; st.u8 [%rd1], 1;",
+            "reads u8",
+        ),
+        ("cvt.u32.u16 %rd1, %r1; st.u8 [%rd1], 1;", "reads u8"),
+        ("ld.u32 %rd1, [%rd1]; st.u8 [%rd1], 1;", "reads u8"),
+        ("mov.b64 {%r0, %r1}, %rd1;", "points u8"),
+        ("cvt.u32.u64 %r1, %rd1;", "points u8"),
+        (
+            "mov.u32 %r1, p; ld.param.u64 %rd0, [%r1]; st.u8 [%rd0], 1;",
+            "points u8",
+        ),
+    ] {
+        let interface = read(&format!(
+            ".entry _Z1kPh(.param .u64 p) {{
+                .reg .b64 %rd<2>; .reg .b32 %r<2>; ld.param.u64 %rd1, [p]; {body}
+            }}"
+        ));
+        assert_eq!(
+            describe(&interface.kernels[0].params[0]),
+            expected,
+            "{body}"
+        );
+    }
+}

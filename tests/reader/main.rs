@@ -2,6 +2,7 @@
 
 mod bad_input;
 mod constants;
+mod control_flow;
 mod data_flow;
 mod declarations;
 mod labelled;

@@ -1,6 +1,6 @@
 //! Types from mangled names. Each C++ spelling is what `c++filt` prints.
 
-use ptx_reader::{Kernel, ParamType, demangle};
+use ptx_reader::{Demangled, Kernel, ParamType, demangle};
 
 use crate::read;
 
@@ -142,4 +142,75 @@ fn symbols_past_the_limits_stay_mangled() {
     for symbol in [long, deep, format!("_Z1k4PairIiiE{doubling}")] {
         assert_eq!(kernel(&symbol, &[]).demangled, None);
     }
+}
+
+/// Within a module, a symbol may be spelled after an earlier one that it resembles.
+#[test]
+fn similar_symbols_keep_their_own_spellings() {
+    let spellings = [
+        ("_Z5scaleI5PixelLi4EEvPT_", "scale<Pixel, 4>(Pixel*)"),
+        (
+            "_Z6invertI6__halfLi128EEvPT_",
+            "invert<__half, 128>(__half*)",
+        ),
+        (
+            "_Z5scaleI13__nv_bfloat16Li0EEvPT_",
+            "scale<__nv_bfloat16, 0>(__nv_bfloat16*)",
+        ),
+        ("_Z5scaleI4Vec2Lin4EEvPT_", "scale<Vec2, -4>(Vec2*)"),
+        ("_Z4flagILb1EEvPf", "flag<true>(float*)"),
+        ("_Z4flagILb0EEvPf", "flag<false>(float*)"),
+        ("_Z4flagILb2EEvPf", "flag<(bool)2>(float*)"),
+        ("_Z4modeIL5Edge12EEvPf", "mode<(Edge1)2>(float*)"),
+        ("_Z4modeIL4Edge12EEvPf", "mode<(Edge)12>(float*)"),
+        ("_ZN3ops3addEPf", "ops::add(float*)"),
+        (
+            "_ZN12_GLOBAL__N_13addEPf",
+            "(anonymous namespace)::add(float*)",
+        ),
+        ("_Z1kIJ1A1BEEvDpPT_", "k<A, B>(A*, B*)"),
+        (
+            "_Z1kIJ6__half4PairEEvDpPT_",
+            "k<__half, Pair>(__half*, Pair*)",
+        ),
+        ("_Z1k5PixelS_", "k(Pixel, Pixel)"),
+        ("_Z1k5Pixel5Pixel", "k(Pixel, Pixel)"),
+        ("_Z1k5Pixel4Mask", "k(Pixel, Mask)"),
+    ];
+    for (earlier, _) in spellings {
+        for (symbol, expected) in spellings
+            .into_iter()
+            .filter(|(symbol, _)| *symbol != earlier)
+        {
+            let Demangled { name, params } = demangle_after(earlier, symbol).unwrap();
+            assert_eq!(
+                format!("{name}({})", params.join(", ")),
+                expected,
+                "after {earlier}"
+            );
+        }
+    }
+}
+
+fn demangle_after(earlier: &str, symbol: &str) -> Option<Demangled> {
+    let mut interface = read(&format!(".entry {earlier}() {{}} .entry {symbol}() {{}}"));
+    interface.kernels.remove(1).demangled
+}
+
+#[test]
+fn resembling_a_good_symbol_does_not_mend_a_bad_one() {
+    for symbol in [
+        "_Z1k6Pixel",
+        "_Z1k05Pixel",
+        "_Z1k0",
+        "_Z1k99999999999999999999999Pixel",
+    ] {
+        assert_eq!(demangle_after("_Z1k5Pixel", symbol), None, "{symbol}");
+    }
+    let repeating = |name: &str| format!("_Z1k{}{name}{}", name.len(), "S_".repeat(200));
+    assert!(demangle(&repeating("A")).is_some());
+    assert_eq!(
+        demangle_after(&repeating("A"), &repeating(&"A".repeat(1000))),
+        None
+    );
 }

@@ -1,9 +1,9 @@
 //! Finds and reads the embedded file.
 
+use std::fs;
 use std::path::{Path, PathBuf};
-use std::{fs, io};
 
-use ptx_reader::{Format, Interface, MAX_FILE_SIZE};
+use ptx_reader::{Format, Interface};
 
 /// Where the macro was called from, as far as the compiler says.
 pub(crate) struct Caller {
@@ -27,7 +27,7 @@ impl Source {
     pub(super) fn read(path: &str, caller: &Caller) -> Result<Self, String> {
         let found = caller.locate(path)?;
         let shown = caller.shorten(&found);
-        let bytes = read_within_limit(&found)
+        let bytes = ptx_reader::file_bytes(&found)
             .map_err(|error| format!("cannot read {}: {error}", shown.display()))?;
         if !cfg!(feature = "binary") && matches!(Format::of(&bytes), Format::Cubin | Format::Fatbin)
         {
@@ -49,16 +49,6 @@ impl Source {
             interface,
         })
     }
-}
-
-fn read_within_limit(path: &Path) -> io::Result<Vec<u8>> {
-    if fs::metadata(path)?.len() > MAX_FILE_SIZE as u64 {
-        return Err(io::Error::other(format!(
-            "it is larger than the limit of {} GiB",
-            MAX_FILE_SIZE >> 30
-        )));
-    }
-    fs::read(path)
 }
 
 impl Caller {

@@ -1,26 +1,17 @@
 //! Recovers parameter types from what a kernel does with its parameters.
 //!
-//! A body is lowered to a few kinds of [`step`], renamed so that each value has one meaning
-//! ([`ssa`]), and solved for [`facts`] ([`solve`]). Callees come first, and each call applies its
-//! callee's [`Summary`]. Whatever is not understood makes its operands escape, so that it can hide a
-//! fact but never make one up.
+//! A body is [`lower`]ed to a few kinds of [`step`], renamed so that each value has one meaning
+//! ([`ssa`]), reduced to a [`graph`] and solved for [`facts`] ([`solve`]). Callees come first, and
+//! each call applies its callee's [`Summary`]. Whatever is not understood makes its operands escape,
+//! so that it can hide a fact but never make one up.
 
-mod call;
 mod conclude;
 mod element;
 mod facts;
 mod graph;
-mod instruction;
 mod lower;
-
-mod opcode;
-mod opcode_cache;
-mod operand;
-mod ranges;
-mod scope;
 mod solve;
 mod ssa;
-mod statement;
 mod step;
 
 use std::rc::Rc;

@@ -207,3 +207,17 @@ impl DemangleWrite for Marking<'_> {
         self.spelling.write_string(mark.encode_utf8(&mut [0; 4]))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::Form;
+
+    /// If the demangler stopped lending out the symbol's own text, forms would stay right but have
+    /// no gaps, and only the benchmark would show it.
+    #[test]
+    fn identifiers_and_numbers_leave_gaps() {
+        let (form, mut fillers) = (Form::of("_Z5scaleI5PixelLi4EEvPT_").unwrap(), Vec::new());
+        assert!(form.fits("_Z6invertI6__halfLi128EEvPT_", &mut fillers));
+        assert_eq!(fillers, ["invert", "__half", "128"]);
+    }
+}

@@ -2,7 +2,7 @@
 
 use super::lexer::{Lexer, TokenKind};
 use super::{Declaration, Routine, check};
-use crate::{Error, Linkage, Target, Version, encoding, format};
+use crate::{Error, Linkage, Target, Version, encoding, format, limit};
 
 /// The declarations of a PTX file.
 #[derive(Clone, Debug)]
@@ -27,7 +27,7 @@ pub struct Module<'a> {
 ///
 /// The file is not PTX, passes a limit, or has a declaration that ptxas would refuse.
 pub fn parse(file: &[u8]) -> Result<Module<'_>, Error> {
-    crate::check_size(file)?;
+    limit::check_size(file.len() as u64)?;
     let source = encoding::trim(file);
     let mut lexer = Lexer::new(source, 0, source.len(), 1);
     let mut module = Module {

@@ -106,5 +106,5 @@ fn a_file_past_the_limit_is_not_read() {
     let file = fs::File::create(package.path().join("huge.ptx")).unwrap();
     file.set_len(ptx_reader::MAX_FILE_SIZE as u64 + 1).unwrap();
     let expansion = expand(&quote!("huge.ptx"), package.path(), None);
-    assert!(expansion.contains("cannot read huge.ptx: it is larger than the limit of 1 GiB"));
+    assert!(expansion.contains("cannot read huge.ptx: the file is larger than the limit of 1 GiB"));
 }

@@ -2,7 +2,7 @@
 //!
 //! Nearly every operand is one of these, so it is read and found with no loop over its bytes.
 
-use super::step::{NOTHING, Value};
+use crate::flow::step::{NOTHING, Value};
 use crate::scan::{splat, window};
 
 /// How many ranges can be in scope at once.

@@ -1,12 +1,21 @@
 //! Turns the statements of a body into steps.
 
+mod call;
+mod instruction;
+mod opcode;
+mod opcode_cache;
+mod operand;
+mod ranges;
+mod scope;
+mod statement;
+
 use std::collections::HashMap;
 
 use super::facts::rank;
 
+use self::opcode_cache::OpcodeCache;
+use self::scope::{Binding, Role, Scopes};
 use super::graph::Graph;
-use super::opcode_cache::OpcodeCache;
-use super::scope::{Binding, Role, Scopes};
 use super::step::{NOTHING, Op, Program, Step, Value};
 use super::{Callee, Sought, ssa};
 use crate::interner::Interner;
@@ -30,9 +39,9 @@ pub(super) enum Lowered<'a> {
 pub(super) struct Context<'m, 'a> {
     pub(super) callees: HashMap<&'a [u8], Callee<'m, 'a>>,
     /// The function that each alias stands for.
-    pub(super) aliases: HashMap<&'a [u8], &'a [u8]>,
+    aliases: HashMap<&'a [u8], &'a [u8]>,
     variables: Interner<'a>,
-    pub(super) opcodes: OpcodeCache<'a>,
+    opcodes: OpcodeCache<'a>,
 }
 
 impl<'m, 'a> Context<'m, 'a> {
@@ -88,25 +97,25 @@ impl<'m, 'a> Context<'m, 'a> {
 }
 
 /// The state of lowering one body.
-pub(super) struct Lowering<'c, 'm, 'a> {
-    pub(super) context: &'c mut Context<'m, 'a>,
-    pub(super) sought: Sought,
+struct Lowering<'c, 'm, 'a> {
+    context: &'c mut Context<'m, 'a>,
+    sought: Sought,
     /// What is not read yet.
-    pub(super) rest: &'a [u8],
+    rest: &'a [u8],
     /// Reads whatever is not an instruction in its usual form.
-    pub(super) statements: Statements<'a>,
+    statements: Statements<'a>,
     /// The body's length in bytes.
     size: usize,
-    pub(super) scopes: Scopes<'a>,
-    pub(super) program: Program,
+    scopes: Scopes<'a>,
+    program: Program,
     /// Up to `member_count`, the names after the first in this instruction's operands.
-    pub(super) members: Vec<Value>,
-    pub(super) member_count: u32,
-    pub(super) return_variable: Value,
+    members: Vec<Value>,
+    member_count: u32,
+    return_variable: Value,
     /// Whether this instruction may not run.
-    pub(super) is_guarded: bool,
-    pub(super) is_beyond_us: bool,
-    pub(super) needs: Vec<&'a [u8]>,
+    is_guarded: bool,
+    is_beyond_us: bool,
+    needs: Vec<&'a [u8]>,
 }
 
 impl<'a> Lowering<'_, '_, 'a> {
@@ -127,7 +136,7 @@ impl<'a> Lowering<'_, '_, 'a> {
         })
     }
 
-    pub(super) fn declare(&mut self, declaration: &Declaration<'a>) -> Value {
+    fn declare(&mut self, declaration: &Declaration<'a>) -> Value {
         // The parts of a vector register go by names of their own.
         self.is_beyond_us |= declaration.space == Space::Register && !declaration.is_scalar();
         if let Some(count) = declaration.range {
@@ -169,7 +178,7 @@ impl<'a> Lowering<'_, '_, 'a> {
     }
 
     /// What a name outside the ranges stands for here.
-    pub(super) fn resolve(&mut self, name: &'a [u8]) -> Binding {
+    fn resolve(&mut self, name: &'a [u8]) -> Binding {
         let binding = self.scopes.binding(name);
         if binding.value != NOTHING {
             return *binding;
@@ -191,7 +200,7 @@ impl<'a> Lowering<'_, '_, 'a> {
     }
 
     #[inline]
-    pub(super) fn emit(&mut self, op: Op, result: Value, left: Value, right: Value) {
+    fn emit(&mut self, op: Op, result: Value, left: Value, right: Value) {
         self.program.steps.push(Step {
             op,
             result,
@@ -200,7 +209,7 @@ impl<'a> Lowering<'_, '_, 'a> {
         });
     }
 
-    pub(super) fn temporary(&mut self, op: Op, left: Value, right: Value) -> Value {
+    fn temporary(&mut self, op: Op, left: Value, right: Value) -> Value {
         let result = self.program.values;
         self.program.values += 1;
         self.emit(op, result, left, right);
@@ -209,8 +218,8 @@ impl<'a> Lowering<'_, '_, 'a> {
 
     /// Assigns to a register, which under a guard may keep what it had.
     #[inline]
-    pub(super) fn assign(&mut self, register: Value, op: Op, left: Value, right: Value) {
-        if register | left | right == NOTHING {
+    fn assign(&mut self, register: Value, op: Op, left: Value, right: Value) {
+        if register == NOTHING && left == NOTHING && right == NOTHING {
             return;
         }
         if self.is_guarded {
@@ -221,14 +230,14 @@ impl<'a> Lowering<'_, '_, 'a> {
         }
     }
 
-    pub(super) fn mark(&mut self, value: Value, uses: u16) {
+    fn mark(&mut self, value: Value, uses: u16) {
         if value != NOTHING {
             self.emit(Op::Use(uses), NOTHING, value, NOTHING);
         }
     }
 
     /// Notes that a value is computed with as these types.
-    pub(super) fn mark_types(&mut self, value: Value, takes: u8) {
+    fn mark_types(&mut self, value: Value, takes: u8) {
         if value != NOTHING {
             self.emit(Op::Compute { yields: 0, takes }, NOTHING, value, NOTHING);
         }

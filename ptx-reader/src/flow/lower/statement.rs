@@ -5,10 +5,10 @@
 
 use std::borrow::Cow;
 
-use super::lower::Lowering;
+use super::Lowering;
 use super::opcode::Opcode;
-use super::step::{NOTHING, Op};
 use crate::Error;
+use crate::flow::step::{NOTHING, Op};
 use crate::scan::ByteSet;
 use crate::syntax::Statement;
 use crate::syntax::lexer::{BLANK, IN_LINE, IN_WORD};

@@ -47,10 +47,7 @@ impl<'a> OpcodeCache<'a> {
     /// The opcode that `text` has before a blank, if it is in the cache, and the text after it.
     #[inline(always)]
     pub(super) fn find<'t>(&self, text: &'t [u8]) -> Option<(&Opcode, &'t [u8])> {
-        let Some(bytes) = text.first_chunk() else {
-            return None;
-        };
-        let (head, length) = head_of(bytes);
+        let (head, length) = head_of(text.first_chunk()?);
         if length == 16 {
             return self.find_long(head, text);
         }

@@ -3,11 +3,11 @@
 //! They are most of a file, so they are read from its bytes, with no tokens in between. The cursor
 //! rests on the start of an operand, or on what ends the statement.
 
-use super::facts::{rank, uses};
-use super::lower::Lowering;
+use super::Lowering;
 use super::scope::{Binding, Role};
 use super::statement::trim_blanks;
-use super::step::{NOTHING, Op, Value};
+use crate::flow::facts::{rank, uses};
+use crate::flow::step::{NOTHING, Op, Value};
 use crate::scan::{ByteSet, window};
 use crate::syntax::lexer::IN_WORD;
 use crate::syntax::{Constant, TokenKind};

@@ -1,10 +1,10 @@
 //! Sorts opcodes by what they can do with a pointer or a float. Any that is not listed is `Unknown`.
 
-use super::Sought;
-use super::element::computed_in_place;
-use super::facts::types::{BF16, BITS, F16, F32, F64, FLOATS, INTEGER};
-use super::facts::uses;
-use super::step::Access;
+use crate::flow::Sought;
+use crate::flow::element::computed_in_place;
+use crate::flow::facts::types::{BF16, BITS, F16, F32, F64, FLOATS, INTEGER};
+use crate::flow::facts::uses;
+use crate::flow::step::Access;
 
 /// An opcode, as far as data flow cares.
 #[derive(Clone, Copy)]

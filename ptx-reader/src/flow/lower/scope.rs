@@ -1,7 +1,7 @@
 //! Which register, label or variable a name means at each point of a body.
 
 use super::ranges::Ranges;
-use super::step::{NOTHING, Value};
+use crate::flow::step::{NOTHING, Value};
 use crate::interner::Interner;
 
 /// What a name stands for.

@@ -2,11 +2,11 @@
 
 use std::rc::Rc;
 
-use super::facts::{rank, uses};
-use super::lower::Lowering;
+use super::Lowering;
 use super::operand::{Operand, Shape};
-use super::step::{NOTHING, Op, Value};
-use super::{Callee, Summary};
+use crate::flow::facts::{rank, uses};
+use crate::flow::step::{NOTHING, Op, Value};
+use crate::flow::{Callee, Summary};
 
 impl<'a> Lowering<'_, '_, 'a> {
     /// `call (results), callee, (arguments)`, where each list may be left out.

@@ -1,12 +1,12 @@
 //! The steps of each class of instruction.
 
-use super::element::computed_in_place;
-use super::facts::{rank, types, uses};
-use super::lower::Lowering;
+use super::Lowering;
 use super::opcode::{Class, Memory, Opcode, Wide};
 use super::operand::{Operand, Shape};
 use super::scope::Role;
-use super::step::{Access, NOTHING, Op, Value};
+use crate::flow::element::computed_in_place;
+use crate::flow::facts::{rank, types, uses};
+use crate::flow::step::{Access, NOTHING, Op, Value};
 
 const UNKNOWN: Op = Op::Define(rank::UNKNOWN);
 const INTEGER: Op = Op::Compute {

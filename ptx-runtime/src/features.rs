@@ -26,4 +26,5 @@ impl EmulatorFeature for &() {
 )]
 pub trait ReaderFeature {
     fn read(name: &str, bytes: &[u8]) -> crate::Result<crate::Module>;
+    fn file_bytes(path: &std::path::Path) -> std::io::Result<Vec<u8>>;
 }

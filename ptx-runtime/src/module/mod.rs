@@ -57,7 +57,7 @@ impl Module {
         for<'a> &'a (): ReaderFeature,
     {
         let name = path.as_ref().display().to_string();
-        match std::fs::read(path) {
+        match <&()>::file_bytes(path.as_ref()) {
             Ok(bytes) => Self::from_bytes(&name, bytes),
             Err(error) => bail!(Module, "cannot read {name}: {error}"),
         }

@@ -2,6 +2,8 @@
 
 use std::borrow::Cow;
 use std::collections::btree_map::{BTreeMap, Entry};
+use std::io;
+use std::path::Path;
 use std::sync::{Arc, Mutex};
 
 use ptx_reader::Interface;
@@ -23,6 +25,10 @@ pub(super) struct OwnedImage {
 }
 
 impl ReaderFeature for &() {
+    fn file_bytes(path: &Path) -> io::Result<Vec<u8>> {
+        ptx_reader::file_bytes(path)
+    }
+
     fn read(name: &str, bytes: &[u8]) -> Result<Module> {
         let interface = read(name, bytes)?;
         let bytes = match interface.format {

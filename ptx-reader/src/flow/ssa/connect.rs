@@ -1,6 +1,6 @@
 //! Adds a move into each inherited value from every assignment that reaches it.
 
-use super::blocks::{ControlFlow, NO_BLOCK};
+use super::control_flow::{ControlFlow, NO_BLOCK};
 use super::{END_OF_LIST, Event};
 use crate::flow::graph::Graph;
 use crate::flow::step::{NOTHING, Op, Program, Step, Value};

@@ -5,6 +5,7 @@
 
 mod blocks;
 mod connect;
+mod control_flow;
 
 use self::blocks::Blocks;
 use self::connect::Connecting;

@@ -8,6 +8,12 @@ pub(crate) const fn splat(byte: u8) -> u64 {
     u64::from_ne_bytes([byte; 8])
 }
 
+/// A mask of the lanes before the first whose top bit is set. No other bits are, and one is.
+#[inline(always)]
+pub(crate) fn before_first(top_bits: u64) -> u64 {
+    (top_bits ^ (top_bits - 1)) >> 8
+}
+
 /// The first eight bytes, the first of them lowest. Past the end there are NULs.
 #[inline(always)]
 pub(crate) fn window(text: &[u8]) -> u64 {

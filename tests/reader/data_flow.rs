@@ -371,3 +371,35 @@ fn a_mangled_kernel_loses_no_store_and_gains_none() {
         );
     }
 }
+
+#[test]
+fn an_inner_range_may_have_digits_in_its_stem() {
+    let body = ".reg .b64 x2y<2>; mov.b64 x2y1, %a;
+        { .reg .b64 x2y<2>; mov.b64 x2y1, %b; ld.u8 %rs1, [x2y1]; } st.u8 [x2y1], 1;";
+    assert_eq!(two(body), ["writes", "reads"]);
+}
+
+#[test]
+fn a_predicate_is_an_argument_like_any_other() {
+    let step = ".func (.reg .b64 out) step(.reg .pred wide) { selp.b64 out, 4, 8, wide; ret; }";
+    let body = ".reg .pred %q<2>; call (%rd1), step, (%q1);
+        cvt.u64.u32 %rd2, %r1; add.s64 %rd2, %rd2, %rd1; add.s64 %rd3, %a, %rd2; st.u8 [%rd3], 1;";
+    assert_eq!(with_functions(step, body), ["writes", "undecided"]);
+}
+
+/// The limit on tangled bodies counts the instructions that are passed over, too.
+#[test]
+fn a_mangled_name_does_not_make_a_body_too_tangled() {
+    let each = |count, line: &dyn Fn(usize) -> String| String::from_iter((0..count).map(line));
+    let assignments = each(150, &|n| format!("mov.b64 %rd{n}, 0; mov.b64 %rd{n}, 1;"));
+    let narrow = "add.s32 %r0, %r0, 1;".repeat(10);
+    let blocks = each(300, &|n| format!("L{}: {narrow} @%p bra L{n};", n + 1));
+    let uses = each(150, &|n| format!("st.u64 [%a], %rd{n};"));
+    let interface = read(&format!(
+        ".entry _Z1kPh(.param .u64 p) {{
+            .reg .b64 %rd<150>, %a; .reg .b32 %r<1>; .reg .pred %p;
+            ld.param.u64 %a, [p]; {assignments} L0: {blocks} {uses}
+        }}"
+    ));
+    assert_eq!(describe(&interface.kernels[0].params[0]), "writes u8");
+}

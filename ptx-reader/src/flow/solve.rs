@@ -22,8 +22,10 @@ pub(super) fn solve(mut graph: Graph, params: &[Facts]) -> Solution {
     facts[NOTHING as usize] = Facts::NONE;
     facts[1..=params.len()].copy_from_slice(params);
     let mut solver = Solver {
-        last: &mut vec![(END, END); facts.len()],
-        earlier: &mut vec![(END, END, END); graph.flows.len()],
+        last_writer: &mut vec![END; facts.len()],
+        last_reader: &mut vec![END; facts.len()],
+        earlier_writer: &mut vec![END; graph.flows.len()],
+        earlier_readers: &mut vec![(END, END); graph.flows.len()],
         facts,
         flows: &graph.flows,
         changed: Vec::new(),
@@ -49,15 +51,19 @@ pub(super) fn solve(mut graph: Graph, params: &[Facts]) -> Solution {
 /// One more than a flow's index, or [`END`].
 type Link = u32;
 const END: Link = 0;
+const FIRST: Link = 1;
 
 /// Each value has a linked list of the flows that write it, and one of those that read it.
 struct Solver<'s> {
     facts: &'s mut [Facts],
     flows: &'s [Step],
-    /// By value, its last writer and reader.
-    last: &'s mut [(Link, Link)],
-    /// By flow, the writer of its result and the readers of its operands that come before it.
-    earlier: &'s mut [(Link, Link, Link)],
+    /// By value.
+    last_writer: &'s mut [Link],
+    last_reader: &'s mut [Link],
+    /// By flow, for its result.
+    earlier_writer: &'s mut [Link],
+    /// By flow, for its left and right operands.
+    earlier_readers: &'s mut [(Link, Link)],
     /// The values that have changed since a flow that needs them was visited.
     changed: Vec<Value>,
     met_ambiguous_sum: bool,
@@ -73,14 +79,15 @@ impl Solver<'_> {
             index += 1;
         }
         while let Some(value) = self.changed.pop() {
-            let (mut writer, mut reader) = self.last[value as usize];
+            let mut writer = self.last_writer[value as usize];
             while writer != END {
                 self.pass_kinds(self.flows[writer as usize - 1]);
-                (writer, ..) = self.earlier[writer as usize - 1];
+                writer = self.earlier_writer[writer as usize - 1];
             }
+            let mut reader = self.last_reader[value as usize];
             while reader != END {
                 let flow = self.flows[reader as usize - 1];
-                let (_, of_left, of_right) = self.earlier[reader as usize - 1];
+                let (of_left, of_right) = self.earlier_readers[reader as usize - 1];
                 self.pass_kinds(flow);
                 reader = if flow.left == value {
                     of_left
@@ -93,14 +100,16 @@ impl Solver<'_> {
 
     #[inline(always)]
     fn link(&mut self, index: usize) {
-        let (flow, link, last) = (self.flows[index], index as Link + 1, &mut *self.last);
+        let (flow, link) = (self.flows[index], index as Link + 1);
         let (result, left, right) = (
             flow.result as usize,
             flow.left as usize,
             flow.right as usize,
         );
-        self.earlier[index] = (last[result].0, last[left].1, last[right].1);
-        (last[result].0, last[left].1, last[right].1) = (link, link, link);
+        self.earlier_writer[index] = self.last_writer[result];
+        self.earlier_readers[index] = (self.last_reader[left], self.last_reader[right]);
+        self.last_writer[result] = link;
+        (self.last_reader[left], self.last_reader[right]) = (link, link);
     }
 
     #[inline(always)]
@@ -142,7 +151,7 @@ impl Solver<'_> {
         let facts = &mut self.facts[value as usize];
         if kind & !facts.kind != 0 && value != NOTHING {
             facts.kind |= kind;
-            if !matches!(self.last[value as usize], (END, END)) {
+            if self.last_writer[value as usize] != END || self.last_reader[value as usize] != END {
                 self.changed.push(value);
             }
         }
@@ -176,10 +185,10 @@ impl Solver<'_> {
             link -= 1;
         }
         while let Some(value) = self.changed.pop() {
-            let (mut writer, _) = self.last[value as usize];
+            let mut writer = self.last_writer[value as usize];
             while writer != END {
-                self.pass_uses_back(self.flows[writer as usize - 1], 1);
-                (writer, ..) = self.earlier[writer as usize - 1];
+                self.pass_uses_back(self.flows[writer as usize - 1], FIRST);
+                writer = self.earlier_writer[writer as usize - 1];
             }
         }
     }
@@ -210,6 +219,7 @@ impl Solver<'_> {
     fn uses_of_terms(&mut self, step: Step, all: u16) -> (u16, u16) {
         let (doubts, count) = (all & uses::DOUBTS, all & uses::COUNT);
         let is_address = all & uses::ADDRESS != 0;
+        // An index is no pointer, so it is spared the doubts; but it keeps any that came before.
         let offset = if is_address {
             uses::COUNT
         } else {
@@ -233,8 +243,7 @@ impl Solver<'_> {
     #[inline(always)]
     fn used(&mut self, value: Value, uses: u16, visited: Link) {
         let facts = &mut self.facts[value as usize];
-        let (writer, _) = self.last[value as usize];
-        if writer >= visited && uses & !facts.uses != 0 {
+        if self.last_writer[value as usize] >= visited && uses & !facts.uses != 0 {
             self.changed.push(value);
         }
         facts.uses |= uses;

@@ -5,7 +5,8 @@ use super::facts::{Rank, rank};
 /// A register, a label or, after renaming, one of the values that a register holds.
 pub(super) type Value = u32;
 
-/// Stands for a literal, and for no operand at all. Nothing is ever learnt about it.
+/// Stands for a literal, for a register that cannot matter, and for no operand at all. Nothing is
+/// ever learnt about it.
 pub(super) const NOTHING: Value = 0;
 
 /// A body as steps. Values 1 to N are its N parameters.
@@ -13,6 +14,8 @@ pub(super) struct Program {
     pub(super) steps: Vec<Step>,
     /// One more than the last value.
     pub(super) values: Value,
+    /// How many instructions the body has, of which some may have left no step.
+    pub(super) instructions: usize,
     /// What each `ret` returns.
     pub(super) returned: Vec<Value>,
 }

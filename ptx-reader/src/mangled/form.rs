@@ -130,7 +130,7 @@ impl Gap {
     }
 }
 
-/// The character that stands for the gap at this offset in the symbol is this much past it.
+/// The gap at offset `n` of the symbol is marked by the character `FIRST_MARK + n`, past ASCII.
 const FIRST_MARK: u32 = 0x80;
 
 impl Gapped<usize> {

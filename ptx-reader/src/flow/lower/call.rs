@@ -16,9 +16,9 @@ impl<'a> Lowering<'_, '_, 'a> {
             _ => (None, first),
         };
         let list = self.operand();
-        let arguments = match (list.value, self.others(&list)) {
-            (NOTHING, []) => Vec::new(),
-            (first, others) => [&[first], others].concat(),
+        let arguments = match list.text {
+            [] => Vec::new(),
+            _ => [&[list.value], self.others(&list)].concat(),
         };
 
         let name = callee.text;

@@ -16,6 +16,8 @@ const INTEGER: Op = Op::Compute {
 
 impl<'a> Lowering<'_, '_, 'a> {
     pub(super) fn instruction(&mut self, opcode: Opcode) {
+        self.program.instructions += 1;
+        // Unoptimised, `Ord` would be a call.
         let matters = matches!(opcode.matters_for, Some(least) if least as u8 <= self.sought as u8);
         if !matters && self.skip_plain_operands() {
             return;

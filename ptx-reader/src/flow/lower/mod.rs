@@ -11,16 +11,13 @@ mod statement;
 
 use std::collections::HashMap;
 
-use super::facts::rank;
-
 use self::opcode_cache::OpcodeCache;
 use self::scope::{Binding, Role, Scopes};
+use super::facts::rank;
 use super::graph::Graph;
 use super::step::{NOTHING, Op, Program, Step, Value};
 use super::{Callee, Sought, ssa};
 use crate::interner::Interner;
-use crate::scan::window;
-
 use crate::syntax::{Body, Declaration, Module, Routine, Statements, Type};
 use crate::{Error, Space};
 
@@ -83,6 +80,7 @@ impl<'m, 'a> Context<'m, 'a> {
             program: Program {
                 steps: Vec::with_capacity(body.size() / BYTES_PER_STEP),
                 values: routine.params.len() as Value + 1,
+                instructions: 0,
                 returned: Vec::new(),
             },
             members: Vec::new(),
@@ -144,7 +142,8 @@ impl<'a> Lowering<'_, '_, 'a> {
             return NOTHING;
         }
         let name = declaration.name.as_bytes();
-        self.is_beyond_us |= matches!(self.scopes.ranges.find(window(name)), Some((_, length)) if length == name.len());
+        // Ranges are searched first, so a name cannot hide one of their registers.
+        self.is_beyond_us |= self.scopes.ranges.find_word(name).is_some();
         let role = match declaration.space {
             Space::Register => Role::Register,
             Space::Param if declaration.is_scalar() => Role::Param(declaration.ty.size() as u8),
@@ -161,15 +160,23 @@ impl<'a> Lowering<'_, '_, 'a> {
     }
 
     fn declare_range(&mut self, declaration: &Declaration<'a>, count: u32) {
-        let (stem, first) = (declaration.name.as_bytes(), self.program.values);
+        // Registers that can hold no pointer, and whose types are not sought, are as good as literals.
         let is_ignored = declaration.ty == Type::Predicate
             || (self.sought == Sought::Stores && matches!(declaration.ty.size(), 1..=4));
+        let (first, values) = if is_ignored {
+            (NOTHING, 0)
+        } else {
+            (self.program.values, count)
+        };
         // A body cannot mention more registers than it has bytes.
-        let is_modest = first as usize + count as usize <= self.size;
-        if is_ignored && self.scopes.ranges.declare(stem, NOTHING, count) {
-            // They can hold no pointer, so they are as good as literals.
-        } else if is_modest && self.scopes.ranges.declare(stem, first, count) {
-            self.program.values += count;
+        let is_modest = first as usize + values as usize <= self.size;
+        if is_modest
+            && self
+                .scopes
+                .ranges
+                .declare(declaration.name.as_bytes(), first, count)
+        {
+            self.program.values += values;
         } else {
             // Its registers are then known by name, which does not tell them from outer ones.
             self.is_beyond_us |= self.scopes.is_nested();

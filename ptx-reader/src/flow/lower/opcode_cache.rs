@@ -1,7 +1,7 @@
 //! Sorts each opcode once: a module uses a few hundred, over and over.
 
 use super::opcode::Opcode;
-use crate::scan::splat;
+use crate::scan::{before_first, splat};
 use crate::syntax::lexer::IN_WORD;
 
 /// Holds the latest opcode for each hash, so that no file can make a lookup slow.
@@ -91,10 +91,11 @@ fn head_of(bytes: &[u8; 16]) -> (Head, usize) {
 
 #[inline(always)]
 fn until_blank(bytes: u64) -> (u64, usize) {
+    // The sum sets the top bit of each byte past a space.
     match !bytes.wrapping_add(const { splat(0x7f - b' ') }) & const { splat(0x80) } {
         0 => (bytes, 8),
         is_blank => (
-            bytes & ((is_blank ^ (is_blank - 1)) >> 8),
+            bytes & before_first(is_blank),
             (is_blank.trailing_zeros() >> 3) as usize,
         ),
     }

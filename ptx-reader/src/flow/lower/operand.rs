@@ -19,7 +19,7 @@ static IN_PLAIN_OPERANDS: ByteSet = ByteSet::alphanumeric().and(b" \t_$%.,[]+-!|
 #[derive(Clone, Copy)]
 pub(super) struct Operand<'a> {
     pub(super) shape: Shape,
-    /// Its first name, or [`NOTHING`].
+    /// What its first name stands for.
     pub(super) value: Value,
     pub(super) role: Role,
     /// Where its other names lie in [`Lowering::members`].
@@ -202,12 +202,15 @@ impl<'a> Lowering<'_, '_, 'a> {
             && let (name, rest) = text.split_at(length)
             && !matches!(*rest, [next, ..] if IN_WORD.has(next))
         {
-            let role = Role::Register;
-            return (Binding { value, role }, name, rest);
+            return (Binding::register(value), name, rest);
         }
         let rest = IN_WORD.trim_long(&text[1..]);
         let name = &text[..text.len() - rest.len()];
-        (self.resolve(name), name, rest)
+        let binding = match self.scopes.ranges.find_word(name) {
+            Some(value) => Binding::register(value),
+            None => self.resolve(name),
+        };
+        (binding, name, rest)
     }
 
     /// Steps over the operands, unless it takes reading them to find their end.

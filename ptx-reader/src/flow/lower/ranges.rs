@@ -3,7 +3,7 @@
 //! Nearly every operand is one of these, so it is read and found with no loop over its bytes.
 
 use crate::flow::step::{NOTHING, Value};
-use crate::scan::{splat, window};
+use crate::scan::{before_first, splat, window};
 
 /// How many ranges can be in scope at once.
 const CAPACITY: usize = 32;
@@ -49,11 +49,12 @@ impl Ranges {
     }
 
     /// Binds `count` registers to the values from `first` on, or all to [`NOTHING`], unless
-    /// [`Self::find`] could not find them.
+    /// their
+    /// names would not fit a [`window`].
     pub(super) fn declare(&mut self, stem: &[u8], first: Value, count: u32) -> bool {
         let fits = self.count < CAPACITY
             && stem.len() + (count.max(1).ilog10() as usize) < 8
-            && !stem.iter().any(u8::is_ascii_digit);
+            && !matches!(stem, [.., b'0'..=b'9']);
         if fits {
             let stem = window(stem);
             self.count += 1;
@@ -76,34 +77,52 @@ impl Ranges {
         }
     }
 
-    /// The register that a [`window`] starts with, and the length of its name.
+    /// The register that a [`window`] starts with, and the length of its name. That is taken to end
+    /// with its first run of digits.
     #[inline(always)]
     pub(super) fn find(&self, bytes: u64) -> Option<(Value, usize)> {
         const TOP_BITS: u64 = splat(0x80);
-        const ZEROS: u64 = splat(b'0');
-        const PAST_NINE: u64 = splat(0x80 - 10);
-
-        let digits = bytes ^ ZEROS;
-        let not_digits = (digits.wrapping_add(PAST_NINE) | digits) & TOP_BITS;
-        let is_digit = not_digits ^ TOP_BITS;
-        if is_digit == 0 {
+        // A digit becomes its value, and any other byte 10 or more, which the sum takes to its top bit.
+        let digits = bytes ^ const { splat(b'0') };
+        let not_digits = (digits.wrapping_add(const { splat(0x80 - 10) }) | digits) & TOP_BITS;
+        if not_digits == TOP_BITS {
             return None;
         }
-        let in_stem = (is_digit ^ (is_digit - 1)) >> 8;
+        let in_stem = before_first(not_digits ^ TOP_BITS);
         let length = (not_digits & !in_stem).trailing_zeros() >> 3;
         let index = decimal((digits & !in_stem) << (64 - (length << 3)));
+        if let Some(value) = self.register(bytes & in_stem, index) {
+            return Some((value, length as usize));
+        }
+        None
+    }
 
-        let stem = bytes & in_stem;
+    /// The register with exactly this name, whose stem may have digits of its own.
+    pub(super) fn find_word(&self, name: &[u8]) -> Option<Value> {
+        let (mut stem, mut index, mut unit) = (name, 0, 1);
+        while let [before @ .., digit @ b'0'..=b'9'] = stem
+            && name.len() <= 8
+        {
+            (stem, index, unit) = (before, index + unit * (digit - b'0') as u32, unit * 10);
+        }
+        if unit == 1 {
+            None
+        } else {
+            self.register(window(stem), index)
+        }
+    }
+
+    #[inline(always)]
+    fn register(&self, stem: u64, index: u32) -> Option<Value> {
         let mut candidate = self.buckets[bucket(stem)];
         while candidate != 0 {
             let range = &self.ranges[candidate as usize];
             if range.stem == stem && index < range.count {
-                let value = if range.first == NOTHING {
+                return Some(if range.first == NOTHING {
                     NOTHING
                 } else {
                     range.first + index
-                };
-                return Some((value, length as usize));
+                });
             }
             candidate = range.outer;
         }

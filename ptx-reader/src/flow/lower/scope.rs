@@ -22,10 +22,17 @@ pub(super) enum Role {
     Param(u8),
 }
 
-const UNSEEN: Binding = Binding {
-    value: NOTHING,
-    role: Role::Register,
-};
+impl Binding {
+    #[inline(always)]
+    pub(super) const fn register(value: Value) -> Self {
+        Self {
+            value,
+            role: Role::Register,
+        }
+    }
+}
+
+const UNSEEN: Binding = Binding::register(NOTHING);
 
 /// The names in scope in one body.
 pub(super) struct Scopes<'a> {

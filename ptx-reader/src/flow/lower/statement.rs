@@ -100,6 +100,7 @@ impl<'a> Lowering<'_, '_, 'a> {
                 };
                 self.instruction(opcode);
             }
+            // Braces and labels come this way after a block comment.
             Some(Ok(Statement::Open)) => self.scopes.open(),
             Some(Ok(Statement::Close)) => self.scopes.close(),
             Some(Ok(Statement::Label(name))) => self.label(name.as_bytes()),

@@ -5,8 +5,8 @@ use super::{END_OF_LIST, Event};
 use crate::flow::graph::Graph;
 use crate::flow::step::{NOTHING, Op, Program, Step, Value};
 
-/// How many blocks a register may be followed through for each step. Past that, the cost would not
-/// be linear.
+/// How many blocks a register may be followed through for each instruction. Past that, the cost
+/// would not be linear.
 const MAX_CROSSINGS: usize = 32;
 
 pub(super) struct Connecting<'c> {
@@ -15,8 +15,8 @@ pub(super) struct Connecting<'c> {
     events: &'c [Event],
     /// The value of the first event.
     first_value: Value,
-    /// The register that is being connected, by its last event.
-    register: u32,
+    /// That of the register which is being connected.
+    last_event: u32,
     /// By block.
     holdings: Box<[Holding]>,
     /// The blocks whose value on entry has no moves yet.
@@ -27,7 +27,8 @@ pub(super) struct Connecting<'c> {
 /// What a register holds at the start and end of a block, as far as that is known.
 #[derive(Clone, Copy)]
 struct Holding {
-    register: u32,
+    /// Tells which register this is about.
+    last_event: u32,
     on_entry: Value,
     on_exit: Value,
     /// Whether it is assigned in the region that this block ends.
@@ -35,8 +36,8 @@ struct Holding {
 }
 
 impl Holding {
-    const UNKNOWN: Self = Self {
-        register: END_OF_LIST,
+    const STALE: Self = Self {
+        last_event: END_OF_LIST,
         on_entry: NOTHING,
         on_exit: NOTHING,
         changes_in_region: false,
@@ -51,20 +52,20 @@ impl<'c> Connecting<'c> {
         events: &'c [Event],
     ) -> Self {
         Self {
-            crossings_left: (program.steps.len() + 1024) * MAX_CROSSINGS,
+            crossings_left: (program.instructions + 1024) * MAX_CROSSINGS,
             graph,
             control,
             events,
             first_value: program.values,
-            register: END_OF_LIST,
-            holdings: vec![Holding::UNKNOWN; control.blocks.len()].into(),
+            last_event: END_OF_LIST,
+            holdings: vec![Holding::STALE; control.blocks.len()].into(),
             unconnected: Vec::new(),
         }
     }
 
     /// Connects the register with this last event, unless too many blocks have been crossed.
     pub(super) fn connect(&mut self, last_event: u32) -> Option<()> {
-        self.register = last_event;
+        self.last_event = last_event;
         let mut next = last_event;
         while next != END_OF_LIST {
             let (event, value) = (self.events[next as usize], self.first_value + next);
@@ -165,10 +166,10 @@ impl<'c> Connecting<'c> {
     #[inline(always)]
     fn holding(&mut self, block: u32) -> &mut Holding {
         let holding = &mut self.holdings[block as usize];
-        if holding.register != self.register {
+        if holding.last_event != self.last_event {
             *holding = Holding {
-                register: self.register,
-                ..Holding::UNKNOWN
+                last_event: self.last_event,
+                ..Holding::STALE
             };
         }
         holding

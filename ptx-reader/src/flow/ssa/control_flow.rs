@@ -20,6 +20,7 @@ pub(super) struct Block {
     last_jump: u32,
     /// An earlier block from which every way to this one leads through none but the blocks between
     /// them. Those are a region, such as the arms of an `if`, and most registers cross it unchanged.
+    /// A block that nothing reaches may have one too, and its stores then count.
     pub(super) region_start: u32,
     /// The block that ends the innermost region around this one.
     pub(super) enclosing: u32,
@@ -69,7 +70,8 @@ impl ControlFlow {
             blocks: blocks.collect(),
             jumps,
         };
-        control.find_regions();
+        // Regions only save time, so it does not matter if the search gives up.
+        let _ = control.find_regions();
         control
     }
 
@@ -92,7 +94,7 @@ impl ControlFlow {
         Some(())
     }
 
-    /// Regions only save time, so the search ends where it would take too much.
+    /// Gives up where going on would take more than linear time.
     fn find_regions(&mut self) -> Option<()> {
         let mut effort_left = (self.blocks.len() + self.jumps.len()) * REGION_EFFORT;
         // The blocks that are in no region yet. Each stands for the region that it ends, too.

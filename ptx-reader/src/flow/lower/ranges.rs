@@ -49,8 +49,7 @@ impl Ranges {
     }
 
     /// Binds `count` registers to the values from `first` on, or all to [`NOTHING`], unless
-    /// their
-    /// names would not fit a [`window`].
+    /// their names would not fit a [`window`].
     pub(super) fn declare(&mut self, stem: &[u8], first: Value, count: u32) -> bool {
         let fits = self.count < CAPACITY
             && stem.len() + (count.max(1).ilog10() as usize) < 8

@@ -6,8 +6,9 @@ use std::hint::black_box;
 use benchmark_inputs::{Library, repeated};
 use cpu_time::ProcessTime;
 
-/// The two sides of each ratio take turns, so that a busy machine slows them alike.
-const ROUNDS: usize = 3;
+/// The two sides of each ratio take turns, so that a busy machine slows them alike. Unoptimised,
+/// a round is long enough that few are needed.
+const ROUNDS: usize = if cfg!(debug_assertions) { 3 } else { 10 };
 
 fn main() -> Result<(), Box<dyn Error>> {
     let mut all = Totals::default();

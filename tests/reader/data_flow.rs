@@ -332,7 +332,7 @@ fn a_name_that_starts_like_a_register_is_another() {
     ] {
         let body = format!(
             ".reg .b64 {declaration}; mov.b64 %rd1, %a; mov.b64 {other}, %b;
-             ld.u8 %rs1, [%rd1]; mov.b64 %rd2, {other}; st.u8 [%rd2], 1;"
+             ld.u8 %rs1, [%rd1]; mov.b64 %rd2, {other}; st.u8 [%rd2], 1; st.u8 [{other}], 1;"
         );
         assert_eq!(two(&body), ["reads", "writes"], "{other}");
     }
@@ -402,4 +402,28 @@ fn a_mangled_name_does_not_make_a_body_too_tangled() {
         }}"
     ));
     assert_eq!(describe(&interface.kernels[0].params[0]), "writes u8");
+}
+
+#[test]
+fn every_name_in_a_list_of_registers_hides_the_outer_one() {
+    let nested = |declaration: &str| {
+        after_loading_both(&format!(
+            ".reg .b64 low, high; mov.b64 low, %a; mov.b64 high, %a;
+            {{{declaration} mov.b64 low, %b; mov.b64 high, %b;}}
+            st.u8 [low], 1; st.u8 [high], 1;"
+        ))
+    };
+    for names in ["low,high", "\tlow, high", "low, high ", "low, %x, high"] {
+        let declaration = format!(".reg .b64 {names};");
+        assert_eq!(nested(&declaration), ["writes", "reads"], "{names}");
+    }
+    assert_eq!(nested(".reg .b64 low;"), ["writes", "writes"]);
+}
+
+#[test]
+fn an_address_may_have_any_offset() {
+    for offset in ["", "+4", "+-4", " + 4", "+0x10", "+4*2"] {
+        let body = format!("mov.b64 %rd1, %b; st.u8 [%rd1{offset}], 1;");
+        assert_eq!(after_loading_both(&body), ["reads", "writes"], "{offset}");
+    }
 }

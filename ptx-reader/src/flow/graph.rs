@@ -3,7 +3,7 @@
 //! Most steps show something about their values whatever else is known, and that is all they do.
 
 use super::facts::{Facts, rank, types};
-use super::step::{Op, Program, Step, Value};
+use super::step::{NOTHING, Op, Program, Step, Value};
 
 pub(super) struct Graph {
     /// By value.
@@ -59,6 +59,8 @@ impl Graph {
                 self.flows.push(step);
                 (types::BITS, types::BITS)
             }
+            // A literal has no facts to pass on, and takes none.
+            Op::Move if step.left == NOTHING && step.right == NOTHING => return,
             Op::Move | Op::Pack => return self.flows.push(step),
             Op::Define(rank) => {
                 facts[result].kind |= rank;

@@ -28,7 +28,7 @@ pub(super) fn solve(mut graph: Graph, params: &[Facts]) -> Solution {
         earlier_readers: &mut vec![(END, END); graph.flows.len()],
         facts,
         flows: &graph.flows,
-        changed: Vec::new(),
+        changed: Vec::with_capacity(graph.flows.len() / 4),
         met_ambiguous_sum: false,
     };
     solver.spread_kinds();

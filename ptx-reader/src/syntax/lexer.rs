@@ -67,7 +67,7 @@ pub(crate) struct Lexer<'a> {
 }
 
 pub(crate) static BLANK: ByteSet = ByteSet::of(b" \t\n\r\x0b\x0c");
-static IN_NAME: ByteSet = ByteSet::alphanumeric().and(b"_$");
+pub(crate) static IN_NAME: ByteSet = ByteSet::alphanumeric().and(b"_$");
 pub(crate) static IN_WORD: ByteSet = ByteSet::alphanumeric().and(b"_$.");
 /// Bytes that can neither close a block, hide a brace nor be a fault.
 static INERT: ByteSet = ByteSet::alphanumeric().and(b" \t\n\r_$%.,;:[]()<>+-*&|^~!?=@");

@@ -141,15 +141,18 @@ impl<'a> Lowering<'_, '_, 'a> {
             self.declare_range(declaration, count);
             return NOTHING;
         }
-        let name = declaration.name.as_bytes();
-        // Ranges are searched first, so a name cannot hide one of their registers.
-        self.is_beyond_us |= self.scopes.ranges.find_word(name).is_some();
         let role = match declaration.space {
             Space::Register => Role::Register,
             Space::Param if declaration.is_scalar() => Role::Param(declaration.ty.size() as u8),
             Space::Param => Role::Param(0),
             _ => Role::Variable,
         };
+        self.declare_name(declaration.name.as_bytes(), role)
+    }
+
+    fn declare_name(&mut self, name: &'a [u8], role: Role) -> Value {
+        // Ranges are searched first, so a name cannot hide one of their registers.
+        self.is_beyond_us |= self.scopes.ranges.find_word(name).is_some();
         let binding = Binding {
             value: self.program.values,
             role,

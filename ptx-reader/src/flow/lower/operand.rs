@@ -14,6 +14,7 @@ use crate::syntax::{Constant, TokenKind};
 
 /// Bytes that can neither end a statement nor hide its end.
 static IN_PLAIN_OPERANDS: ByteSet = ByteSet::alphanumeric().and(b" \t_$%.,[]+-!|");
+static IN_OFFSET: ByteSet = ByteSet::of(b"+-0123456789");
 
 /// One operand: a name, a literal, or several of them in brackets.
 #[derive(Clone, Copy)]
@@ -85,7 +86,7 @@ impl<'a> Lowering<'_, '_, 'a> {
     #[inline(always)]
     pub(super) fn operand(&mut self) -> Operand<'a> {
         match self.lone_register() {
-            None => self.any_operand(),
+            None => self.other_operand(),
             Some(value) => Operand {
                 value,
                 ..Operand::EMPTY
@@ -115,13 +116,60 @@ impl<'a> Lowering<'_, '_, 'a> {
     }
 
     fn any_source(&mut self) -> Value {
-        if let [b'0'..=b'9', digits @ ..] | [b'-', b'0'..=b'9', digits @ ..] = self.rest
-            && self.end_operand(IN_WORD.trim(digits))
-        {
+        if self.lone_number().is_some() {
             return NOTHING;
         }
         let operand = self.any_operand();
         self.value_of(&operand)
+    }
+
+    /// Takes the next operand if it is one number, and returns that without its sign.
+    #[inline(always)]
+    fn lone_number(&mut self) -> Option<&'a [u8]> {
+        let ([b'-', text @ ..] | text) = self.rest;
+        if let [b'0'..=b'9', digits @ ..] = text
+            && let rest = IN_WORD.trim(digits)
+            && self.end_operand(rest)
+        {
+            return Some(&text[..text.len() - rest.len()]);
+        }
+        None
+    }
+
+    /// Takes the next operand if it is `[%rd1]` or `[%rd1+4]`, and returns its register.
+    #[inline(always)]
+    fn simple_address(&mut self) -> Option<Value> {
+        if let [b'[', name @ ..] = self.rest
+            && let [b'%', ..] = name
+            && let Some((value, length)) = self.scopes.ranges.find(window(name))
+            && let offset @ [b']' | b'+', ..] = &name[length..]
+            && let [b']', rest @ ..] = IN_OFFSET.trim(offset)
+            && self.end_operand(rest)
+        {
+            return Some(value);
+        }
+        None
+    }
+
+    /// Takes an operand that is no lone register.
+    fn other_operand(&mut self) -> Operand<'a> {
+        let is_negative = matches!(self.rest, [b'-', ..]);
+        if let Some(value) = self.simple_address() {
+            Operand {
+                shape: Shape::Address,
+                value,
+                ..Operand::EMPTY
+            }
+        } else if let Some(text) = self.lone_number() {
+            Operand {
+                text,
+                has_number: true,
+                is_negative,
+                ..Operand::EMPTY
+            }
+        } else {
+            self.any_operand()
+        }
     }
 
     /// Moves on to the next operand, if `text` starts with what usually ends one.

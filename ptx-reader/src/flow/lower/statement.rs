@@ -7,11 +7,12 @@ use std::borrow::Cow;
 
 use super::Lowering;
 use super::opcode::Opcode;
+use super::scope::Role;
 use crate::Error;
 use crate::flow::step::{NOTHING, Op};
 use crate::scan::ByteSet;
 use crate::syntax::Statement;
-use crate::syntax::lexer::{BLANK, IN_LINE, IN_WORD};
+use crate::syntax::lexer::{BLANK, IN_LINE, IN_NAME, IN_WORD};
 
 /// What follows an opcode, and neither a label nor the first part of `ld .global`.
 static AFTER_OPCODE: ByteSet = ByteSet::alphanumeric().and(b"%$_[{(;");
@@ -45,6 +46,7 @@ impl<'a> Lowering<'_, '_, 'a> {
                     if self.familiar_instruction(after_guard(register), true) => {}
                 [b'/', b'/', comment @ ..] => self.rest = IN_LINE.trim_long(comment),
                 [b'$', ..] if self.plain_label() => {}
+                [b'.', b'r', b'e', b'g', b' ', rest @ ..] if self.named_registers(rest) => {}
                 [b';', rest @ ..] => self.rest = rest,
                 [b'{', rest @ ..] => {
                     self.scopes.open();
@@ -85,6 +87,27 @@ impl<'a> Lowering<'_, '_, 'a> {
         self.label(name);
         self.rest = rest;
         true
+    }
+
+    /// Takes the rest of `.reg .f16 low,high;`, which inline assembly repeats at every use. If it
+    /// turns out to be anything else, its first names are declared twice, which does no harm.
+    fn named_registers(&mut self, text: &'a [u8]) -> bool {
+        let ([b'.', b'b' | b'f' | b'p' | b's' | b'u', ..], mut text) = IN_WORD.split(text) else {
+            return false;
+        };
+        loop {
+            let (name @ [b'a'..=b'z', ..], [end @ (b',' | b';'), rest @ ..]) =
+                IN_NAME.split(trim_blanks(text))
+            else {
+                return false;
+            };
+            self.declare_name(name, Role::Register);
+            if *end == b';' {
+                self.rest = rest;
+                return true;
+            }
+            text = rest;
+        }
     }
 
     fn statement(&mut self) -> Result<(), Error> {

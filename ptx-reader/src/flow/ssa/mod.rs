@@ -30,7 +30,7 @@ pub(super) fn graph_of(program: &Program) -> Option<Graph> {
     let mut renaming = Renaming {
         last_events: &mut vec![END_OF_LIST; is_reassigned.len()],
         is_reassigned,
-        reassigned: Vec::new(),
+        reassigned: Vec::with_capacity(program.steps.len() / 8),
         blocks: Blocks::with_capacity(program.steps.len() / 8),
         events: Vec::with_capacity(program.steps.len() / 4),
         first_value: program.values,

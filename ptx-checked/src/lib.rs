@@ -10,6 +10,7 @@
 //! |---|---|
 //! | `layout` | The table and the record, as both sides read them |
 //! | `plan` | Filling the table for a launch |
+//! | `registers` | Limiting a kernel's registers, once its device is known |
 //! | `site`, `violation` | Reading the record, and putting it into words |
 //! | `rewrite` | The rewriter, behind the feature of that name |
 //! | `source` | Finding the PTX to rewrite in a file |
@@ -18,6 +19,7 @@
 
 mod layout;
 mod plan;
+mod registers;
 #[cfg(feature = "rewrite")]
 mod rewrite;
 mod site;
@@ -27,6 +29,7 @@ mod violation;
 
 pub use layout::{MAX_TABLE_WORDS, RECORD_WORDS};
 pub use plan::{Extent, Plan};
+pub use registers::limit_registers;
 #[cfg(feature = "rewrite")]
 pub use rewrite::{Kernel, Refusal, Rewritten, rewrite};
 #[cfg(feature = "rewrite")]

@@ -3,6 +3,9 @@
 use std::fs;
 use std::process::Command;
 
+use ptx_checked::{Kernel, limit_registers};
+use ptx_reader::Usage;
+
 use crate::judge::Subject;
 use crate::subjects;
 
@@ -11,7 +14,7 @@ use crate::subjects;
 const NEWEST: &str = ".version 9.0";
 
 /// Assembles a module for its own target, or for the oldest that the toolkit has.
-fn assemble(ptx: &str) -> Result<(), String> {
+fn assemble(ptx: &str) -> Result<Vec<Usage>, String> {
     let module = ptx_reader::syntax::parse(ptx.as_bytes()).unwrap();
     let is_too_old = module.target.number() < Some(75);
     let target = if is_too_old {
@@ -34,16 +37,28 @@ fn assemble(ptx: &str) -> Result<(), String> {
     // Some files call functions of other modules, which `-c` allows.
     ptxas
         .current_dir(&folder)
-        .args(["-c", "-arch", target, "k.ptx"]);
+        .args(["-c", "-arch", target, "k.ptx", "-o", "k.cubin"]);
     let output = ptxas.output().unwrap();
     match output.status.success() {
-        true => Ok(()),
+        true => Ok(Usage::of_cubin(&fs::read(folder.path().join("k.cubin")).unwrap()).unwrap()),
         false => Err(format!("{:.600}", String::from_utf8_lossy(&output.stderr))),
     }
 }
 
+/// Assembles the original, and then the checked kernels within its registers, as the runtime does.
+fn assemble_both(subject: &Subject) -> Result<Vec<Usage>, String> {
+    let originals = assemble(subject.original.ptx.trim_end_matches('\0'))?;
+    let limit = |kernel: &Kernel| {
+        let original = originals.iter().find(|it| it.symbol == kernel.name);
+        Some((kernel.register_limit_at?, original.unwrap().registers))
+    };
+    let limits: Vec<_> = subject.rewritten.kernels.iter().filter_map(limit).collect();
+    let limited = limit_registers(subject.rewritten.ptx.as_bytes(), &limits);
+    assemble(str::from_utf8(&limited).unwrap())
+}
+
 fn assert_assembled(subjects: impl Iterator<Item = Subject>) {
-    let refusal = |it: Subject| Some(format!("{}: {}", it.name, assemble(&it.checked.ptx).err()?));
+    let refusal = |it: Subject| Some(format!("{}: {}", it.name, assemble_both(&it).err()?));
     let refusals: Vec<_> = subjects.filter_map(refusal).collect();
     assert!(refusals.is_empty(), "{}", refusals.join("\n"));
 }

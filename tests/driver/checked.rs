@@ -1,13 +1,15 @@
 //! What a checked launch costs, and what it hands the driver.
 
 use cudarc::driver::CudaContext;
-use ptx_runtime::{Device, ErrorKind, LaunchConfig, Result, embed_ptx};
+use ptx_runtime::{Device, ErrorKind, LaunchConfig, LoadOptions, Result, embed_ptx};
 
 use crate::allocations;
 use crate::harness::{Child, assert_error, calls, calls_of};
 
 embed_ptx! { #[checked] mod k = "../../examples/saxpy/saxpy.ptx"; }
 embed_ptx! { #[checked] #[triton] mod triton = "../triton/small/stores.ptx"; }
+embed_ptx! { mod product = "../triton/kernels/matmul_f32.ptx"; }
+embed_ptx! { #[checked] mod checked_product = "../triton/kernels/matmul_f32.ptx"; }
 
 const FOUR: LaunchConfig = LaunchConfig::for_elements(4);
 
@@ -105,4 +107,40 @@ fn it_never_starts_before_the_streams_earlier_work_ends() {
         assert_eq!(log.work().last(), Some(&"cuLaunchKernel"));
         Ok(())
     });
+}
+
+/// The strict driver has ptxas count the registers.
+#[test]
+#[ignore = "needs the CUDA toolkit"]
+fn it_takes_the_registers_of_its_original_unless_an_option_allows_more() {
+    Child::strict().run_cleanly(|| {
+        let (device, other) = (Device::open(0)?, Device::open(1)?);
+        let unlimited = LoadOptions::new().max_registers(255);
+        checked_product::MODULE.load_with(&other, &unlimited)?;
+        for (device, is_limited) in [(&device, true), (&other, false)] {
+            let before = product::matmul::KERNEL.attributes(device)?.registers;
+            let after = checked_product::matmul::KERNEL
+                .attributes(device)?
+                .registers;
+            let fits = after <= before.next_multiple_of(8);
+            assert_eq!(fits, is_limited, "{before} became {after}");
+        }
+        Ok(())
+    });
+}
+
+#[test]
+#[ignore = "needs the CUDA toolkit"]
+fn a_load_that_fails_after_the_originals_can_be_repeated() {
+    let log = Child::strict().failing("cuModuleLoadDataEx:2:2").run(|| {
+        let device = Device::open(0)?;
+        assert_error(
+            k::MODULE.load(&device),
+            ErrorKind::OutOfMemory,
+            &["saxpy.ptx"],
+        );
+        k::MODULE.load(&device)
+    });
+    let loads = log.all("cuModuleLoadDataEx").len();
+    assert_eq!((loads, log.leaks()), (3, "none"));
 }

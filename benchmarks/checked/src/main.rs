@@ -25,6 +25,7 @@ const USAGE: &str = "usage: checked-benchmark [OPTIONS] FILE_OR_FOLDER...
   --every N      assemble only every Nth of them
   --list         print each kernel's figures
   --show         print each checked kernel's machine code, with its cold paths marked
+  --unlimited    do not limit a checked kernel's registers
   --verify       also assemble without line information, and compare the code";
 
 struct Options {
@@ -32,6 +33,7 @@ struct Options {
     every: usize,
     list: bool,
     show: bool,
+    unlimited: bool,
     verify: bool,
 }
 
@@ -42,6 +44,7 @@ fn main() -> Result<()> {
         every: arguments.opt_value_from_str("--every")?.unwrap_or(1),
         list: arguments.contains("--list"),
         show: arguments.contains("--show"),
+        unlimited: arguments.contains("--unlimited"),
         verify: arguments.contains("--verify"),
     };
     let mut files = Vec::new();
@@ -100,10 +103,13 @@ fn measure(file: &Path, options: &Options) -> Result<Report> {
         return Ok(report);
     }
     let assembler = Assembler::new(&module.target, &names, options.verify);
-    let (before, after) = (
-        assembler.assemble(&original)?,
-        assembler.assemble(&rewritten.ptx)?,
-    );
+    let before = assembler.assemble(&original)?;
+    // As the runtime does, with ptxas in the driver's place.
+    let limits: Vec<_> = (rewritten.kernels.iter().filter(|_| !options.unlimited))
+        .filter_map(|it| Some((it.register_limit_at?, before.get(&it.name)?.usage.registers)))
+        .collect();
+    let limited = ptx_checked::limit_registers(rewritten.ptx.as_bytes(), &limits);
+    let after = assembler.assemble(str::from_utf8(&limited)?)?;
     let cold_lines = ColdLines::of(&rewritten.ptx)?;
     for routine in &module.routines {
         if routine.body.is_none() || !names.contains(&routine.name) {

@@ -65,17 +65,18 @@ impl fmt::Display for Measured {
         let (before, after) = (&self.unchecked, &self.checked);
         write!(
             f,
-            "{:<36} {:>5} instructions {:>+6.1}% hot {:>+7.1}% in all, registers {:>3} to {:>3}",
+            "{:<36} {:>5} instructions {:>+6.1}% hot {:>+7.1}% in all, registers {:>3} to {:>3}, stack {:>3} to {:>3}",
             self.name,
             before.all_instructions,
             self.hot_growth(),
             self.total_growth(),
             before.registers,
             after.registers,
+            before.stack_bytes,
+            after.stack_bytes,
         )?;
         let notes = [
             (self.loses_occupancy(), "loses occupancy"),
-            (self.grows_stack(), "has a larger stack"),
             (self.is_unclear, "has unclear cold paths"),
         ];
         let mut notes = notes.iter().filter(|(applies, _)| *applies);

@@ -68,6 +68,9 @@ pub struct Kernel {
     pub name: String,
     /// The words of its [`Plan`](crate::Plan).
     pub plan: Vec<u64>,
+    /// The offset in the text that [`limit_registers`](crate::limit_registers) needs, unless the
+    /// kernel has a `.maxnreg` of its own.
+    pub register_limit_at: Option<usize>,
 }
 
 /// Why a kernel cannot be checked.
@@ -144,9 +147,13 @@ pub fn rewrite(ptx: &str) -> Result<Rewritten, Error> {
         let name = head.name.to_owned();
         match verdict {
             Ok(routine) => {
-                let plan = emit::routine(routine, &graph, &mut output);
+                let (plan, head_end) = emit::routine(routine, &graph, &mut output);
                 heads.push(head);
-                kernels.push(Kernel { name, plan });
+                kernels.push(Kernel {
+                    name,
+                    plan,
+                    register_limit_at: head.bounds.max_registers.is_none().then_some(head_end),
+                });
             }
             Err(obstacle) => refusals.push(Refusal {
                 kernel: name,
@@ -163,10 +170,15 @@ pub fn rewrite(ptx: &str) -> Result<Rewritten, Error> {
         true => (module.version, module.target.name.clone()),
         false => file.raised(),
     };
+    let ptx = file.with(&heads, &output);
+    // The definitions end the text.
+    for at in (kernels.iter_mut()).flat_map(|it| &mut it.register_limit_at) {
+        *at += ptx.len() - output.definitions.len();
+    }
     Ok(Rewritten {
         version,
         target,
-        ptx: file.with(&heads, &output),
+        ptx,
         kernels,
         refusals,
         sites: output.sites,

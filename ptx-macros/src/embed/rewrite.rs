@@ -13,6 +13,9 @@ pub(super) fn rewritten(mut source: Source) -> Result<Source, String> {
         source.contents = Contents::read(ptx.as_bytes()).map_err(failure)?;
     }
     let rewritten = ptx_checked::rewrite(&ptx).map_err(failure)?;
+    let register_limits = (rewritten.kernels.iter())
+        .filter_map(|kernel| Some((kernel.name.clone(), kernel.register_limit_at?)))
+        .collect();
     let plans = (rewritten.kernels.into_iter()).map(|kernel| (kernel.name, Ok(kernel.plan)));
     let refusals = rewritten.refusals.into_iter().map(|refusal| {
         let cause = Refusal {
@@ -28,6 +31,7 @@ pub(super) fn rewritten(mut source: Source) -> Result<Source, String> {
         target: rewritten.target,
         sites: rewritten.sites,
         kernels: plans.chain(refusals).collect(),
+        register_limits,
     });
     source.bytes = ptx.into_bytes();
     Ok(source)

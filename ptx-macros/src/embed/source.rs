@@ -25,7 +25,7 @@ pub(super) struct Source {
     pub checked: Option<Checked>,
 }
 
-/// The module with its checks, which is embedded in place of the file.
+/// The module with its checks, which is launched in place of the file.
 pub(super) struct Checked {
     pub ptx: String,
     pub version: Version,
@@ -34,6 +34,8 @@ pub(super) struct Checked {
     pub sites: String,
     /// By symbol: the plan of a kernel's table, or why it has no checks.
     pub kernels: HashMap<String, Result<Vec<u64>, Refusal>>,
+    /// Where in `ptx` each kernel's limit of registers goes, by symbol.
+    pub register_limits: Vec<(String, usize)>,
 }
 
 /// The instruction that keeps a kernel from being checked.

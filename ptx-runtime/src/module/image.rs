@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+#[cfg(feature = "checked")]
+use super::original::Original;
 use crate::version::Version;
 
 /// How a module is stored.
@@ -26,7 +28,8 @@ pub struct Image<'a> {
     version: Option<Version>,
     pub(super) first_cuda: Option<Version>,
     target: &'a str,
-    pub(crate) is_checked: bool,
+    #[cfg(feature = "checked")]
+    pub(super) original: Option<Original>,
 }
 
 impl<'a> Image<'a> {
@@ -52,15 +55,32 @@ impl<'a> Image<'a> {
             version,
             first_cuda,
             target,
-            is_checked: false,
+            #[cfg(feature = "checked")]
+            original: None,
         }
     }
 
-    /// Marks it as rewritten by `ptx-checked`, which only restricts it.
+    /// Marks it as what `ptx-checked` has made of `image`.
+    ///
+    /// # Safety
+    ///
+    /// `kernels` must have the symbols and offsets that the rewriter gave for these bytes.
+    #[cfg(feature = "checked")]
     #[doc(hidden)]
-    pub const fn checked(mut self) -> Self {
-        self.is_checked = true;
+    pub const unsafe fn checked(
+        mut self,
+        image: &'static Image<'static>,
+        kernels: &'static [(&'static str, usize)],
+    ) -> Self {
+        self.original = Some(Original { image, kernels });
         self
+    }
+
+    pub(crate) fn is_checked(&self) -> bool {
+        #[cfg(feature = "checked")]
+        return self.original.is_some();
+        #[cfg(not(feature = "checked"))]
+        false
     }
 
     /// The file that it came from.

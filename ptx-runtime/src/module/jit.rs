@@ -35,7 +35,8 @@ impl LoadOptions {
         Self::default()
     }
 
-    /// Limits the registers of each thread.
+    /// Limits the registers of each thread. For a `#[checked]` module, this replaces the limits
+    /// that its kernels would take from their originals.
     pub fn max_registers(self, count: u32) -> Self {
         self.set(MAX_REGISTERS, count)
     }
@@ -66,13 +67,18 @@ impl LoadOptions {
     /// Linking could replace a checked function or variable with another of the same name.
     pub(super) fn refuse_linking_checked(&self, module: &Module) -> Result<()> {
         let mut all = self.linked.iter().chain([module]);
-        match all.find(|module| module.image().is_checked) {
+        match all.find(|module| module.image().is_checked()) {
             Some(checked) if !self.linked.is_empty() => bail!(
                 Module,
                 "cannot link {checked:?}: it is `#[checked]`, and linking could replace its functions"
             ),
             _ => Ok(()),
         }
+    }
+
+    #[cfg(feature = "checked")]
+    fn has(&self, key: u32) -> bool {
+        self.settings.iter().any(|setting| setting.0 == key)
     }
 
     fn set(mut self, key: u32, value: u32) -> Self {
@@ -115,18 +121,36 @@ impl Arguments {
     }
 }
 
-pub(super) fn load(context: &Context, image: Image<'_>, options: &LoadOptions) -> Result<CUmodule> {
+/// A module of the driver's.
+pub(super) struct Loaded {
+    pub(super) handle: CUmodule,
+    /// What the driver was given, if not the image. It may read that until the module is unloaded.
+    _text: Option<Vec<u8>>,
+}
+
+pub(super) fn load(context: &Context, image: Image<'_>, options: &LoadOptions) -> Result<Loaded> {
+    let text = None;
+    #[cfg(feature = "checked")]
+    let text = match image.original {
+        Some(original) if !options.has(MAX_REGISTERS) => {
+            Some(original.limit_registers(context, image.as_bytes())?)
+        }
+        _ => text,
+    };
     let mut arguments = Arguments::new(options);
     let mut blamed = image;
     let loaded = if options.linked.is_empty() {
-        let start = image.as_bytes().as_ptr().cast();
-        // SAFETY: an `Image` is valid, and its bytes are kept until the module is unloaded.
+        let start = text.as_deref().unwrap_or(image.as_bytes()).as_ptr().cast();
+        // SAFETY: an `Image` is valid, with limits or without. Both are kept until the module is unloaded.
         unsafe { load_data(context, start, arguments.as_raw()) }
     } else {
         link(context, &mut blamed, &options.linked, &mut arguments)
     };
     let log = text_before_nul(&arguments.log);
-    loaded.map_err(|error| diagnosis::explain(error, context, blamed, &log))
+    Ok(Loaded {
+        handle: loaded.map_err(|error| diagnosis::explain(error, context, blamed, &log))?,
+        _text: text,
+    })
 }
 
 /// # Safety

@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex};
 
 use super::function::Function;
 use super::handle::Module;
-use super::jit::{self, LoadOptions, c_name};
+use super::jit::{self, LoadOptions, Loaded, c_name};
 use crate::context::{Context, Device, ModuleTable};
 use crate::driver::{CUdeviceptr, CUfunction, CUmodule, Status};
 use crate::error::{Error, ErrorKind, Result, bail};
@@ -26,7 +26,7 @@ struct Entry {
     /// The driver may read the image until the module is unloaded.
     _storage: Option<Arc<Vec<u8>>>,
     /// Filled outside the list's lock, so that one module's compilation holds up no other.
-    handle: TryOnce<CUmodule>,
+    loaded: TryOnce<Loaded>,
     /// Sorted by symbol. They are boxed because kernels cache their addresses.
     functions: Mutex<Vec<(String, Box<Function>)>>,
 }
@@ -45,7 +45,7 @@ impl Module {
         options.refuse_linking_checked(self)?;
         let context = &device.context;
         let mut loaded_here = false;
-        self.entry(context).handle.get_or_try_init(&mut || {
+        self.entry(context).loaded.get_or_try_init(&mut || {
             loaded_here = true;
             jit::load(context, self.image(), options)
         })?;
@@ -62,7 +62,7 @@ impl Module {
     /// Allocates what a checked launch needs, which it could not do inside cudarc's capture.
     fn prepare_checks(&self, _context: &Context) -> Result<()> {
         #[cfg(feature = "checked")]
-        if self.image().is_checked {
+        if self.image().is_checked() {
             _context.records.shared()?;
         }
         Ok(())
@@ -83,7 +83,7 @@ impl Module {
         let entry = Arc::new(Entry {
             key,
             _storage: self.storage(),
-            handle: TryOnce::new(),
+            loaded: TryOnce::new(),
             functions: Mutex::default(),
         });
         entries.push(Arc::clone(&entry));
@@ -92,10 +92,11 @@ impl Module {
 
     fn handle(&self, context: &Context) -> Result<CUmodule> {
         let mut load = || jit::load(context, self.image(), &LoadOptions::new());
-        self.entry(context)
-            .handle
-            .get_or_try_init(&mut load)
-            .copied()
+        Ok(self
+            .entry(context)
+            .loaded
+            .get_or_try_init(&mut load)?
+            .handle)
     }
 
     /// The result is valid while both the context and the module are alive.
@@ -127,7 +128,7 @@ impl Module {
         bytes: usize,
     ) -> Result<CUdeviceptr> {
         // These hold the formats of `printf`, with which it could be made to read anything.
-        if self.image().is_checked && symbol.starts_with("__ptx_checked") {
+        if self.image().is_checked() && symbol.starts_with("__ptx_checked") {
             bail!(
                 InvalidArgument,
                 "`{symbol}` is private to the checks of {self:?}"
@@ -152,7 +153,7 @@ impl ModuleTable for LoadedModules {
     fn unload(&self, context: &Context, key: Option<usize>) {
         let mut loaded: Vec<_> = lock(&self.in_use)
             .extract_if(.., |entry| key.is_none_or(|key| entry.key == key))
-            .filter(|entry| entry.handle.get().is_some())
+            .filter(|entry| entry.loaded.get().is_some())
             .collect();
         if loaded.is_empty() && key.is_some() {
             return;
@@ -167,7 +168,7 @@ impl ModuleTable for LoadedModules {
         if deferred.is_empty() || !context.synchronize_in_drop() {
             return;
         }
-        for &handle in deferred.iter().filter_map(|entry| entry.handle.get()) {
+        for &Loaded { handle, .. } in deferred.iter().filter_map(|entry| entry.loaded.get()) {
             // SAFETY: the module is ours, none of its kernels runs, and none can be launched.
             context.clean_up(&|| unsafe { context.bind()?.cuModuleUnload(handle) });
         }

@@ -11,6 +11,8 @@ mod image;
 mod jit;
 mod kernel;
 mod loaded;
+#[cfg(feature = "checked")]
+mod original;
 #[cfg(feature = "reader")]
 mod owned;
 #[cfg(feature = "reader")]

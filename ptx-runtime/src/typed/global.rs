@@ -116,7 +116,7 @@ impl<T> Global<T> {
         let (from, bytes) = (elements.as_ptr().cast(), size_of_val(&*elements));
         #[cfg(feature = "checked")]
         let _constants =
-            (self.module.image().is_checked).then(|| target.context.records.constants.write());
+            (self.module.image().is_checked()).then(|| target.context.records.constants.write());
         let to = self.wait_and_locate(target.context, bytes)?;
         // SAFETY: both the slice and the variable have that many bytes.
         unsafe { HostCopy::FromHost(from, to).run(target.context, target.handle, bytes) }

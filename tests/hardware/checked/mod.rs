@@ -1,5 +1,6 @@
 //! Checked launches. On a GPU, most of these mistakes would lose the device if a check let them by.
 
+mod occupancy;
 mod time;
 mod with_cudarc;
 

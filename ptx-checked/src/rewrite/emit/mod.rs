@@ -97,12 +97,13 @@ struct Printer<'p> {
     has_report: bool,
 }
 
-/// Prints a kernel, or a function's checked copy, and returns the words of its plan.
+/// Prints a kernel, or a function's checked copy. Returns the words of its plan, and where its head
+/// ends among the definitions.
 pub(super) fn routine(
     analysed: &Analysed<'_, '_>,
     graph: &CallGraph<'_, '_>,
     output: &mut Output,
-) -> Vec<u64> {
+) -> (Vec<u64>, usize) {
     let (routine, regions) = (&analysed.routine, regions(analysed));
     let values = regions
         .iter()
@@ -134,12 +135,11 @@ pub(super) fn routine(
     printer.prologue();
     printer.body(&regions);
     let head = printer.head();
-    _ = writeln!(
-        printer.output.definitions,
-        "\n{head}\n{{\n{}}}",
-        printer.text
-    );
-    Plan::pack(&routine.buffers, &printer.limits)
+    let definitions = &mut printer.output.definitions;
+    _ = write!(definitions, "\n{head}");
+    let head_end = definitions.len();
+    _ = writeln!(definitions, "\n{{\n{}}}", printer.text);
+    (Plan::pack(&routine.buffers, &printer.limits), head_end)
 }
 
 fn places(routine: &Routine<'_, '_>) -> Vec<Option<SourcePlace>> {

@@ -160,13 +160,9 @@ impl<'a> Expander<'a> {
         })
     }
 
-    /// The call that marks the image as checked, and the item that its kernels share.
-    pub(super) fn checked_image(&self) -> Option<(TokenStream, TokenStream)> {
-        let checked = self.source.checked.as_ref()?;
-        let sites = &checked.sites;
-        Some((
-            quote!(.checked()),
-            quote!(static __SITES: &::core::primitive::str = #sites;),
-        ))
+    /// The item that a checked module's kernels share.
+    pub(super) fn sites(&self) -> Option<TokenStream> {
+        let sites = &self.source.checked.as_ref()?.sites;
+        Some(quote!(static __SITES: &::core::primitive::str = #sites;))
     }
 }

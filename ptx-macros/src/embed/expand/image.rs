@@ -8,42 +8,29 @@ use super::{Expander, docs};
 
 impl Expander<'_> {
     pub(super) fn image(&self, path: &TokenStream, omitted: &[(&Kernel, String)]) -> TokenStream {
-        let runtime = self.runtime;
-        let checked = self.source.checked.as_ref();
-        let (name, interface) = (&self.source.name, &self.source.contents.interface);
-        let (length, contents) = self.contents();
-        let (format, view) = match interface.format {
-            Format::Ptx => (quote!(Ptx), quote!(text)),
-            Format::Cubin => (quote!(Cubin), quote!(binary)),
-            Format::Fatbin => (quote!(Fatbin), quote!(binary)),
-        };
-        let version = checked.map_or(interface.version, |checked| Some(checked.version));
-        let first_cuda = self.version(version.and_then(Version::first_cuda));
-        let version = self.version(version);
-        let mut targets: Vec<_> = interface
-            .targets
-            .iter()
-            .map(|target| &*target.name)
-            .collect();
+        let (runtime, source) = (self.runtime, self.source);
+        let interface = &source.contents.interface;
+        let mut targets: Vec<_> = (interface.targets.iter().map(|it| &*it.name)).collect();
         targets.dedup();
-        let targets = checked.map_or_else(|| targets.join(", "), |checked| checked.target.clone());
-        let (mark_checked, sites) = self.checked_image().unzip();
-        let module_docs = docs::loaded_module(omitted);
-        let image = quote!(unsafe {
-            #runtime::Image::new(
-                #name, BYTES.#view(), #runtime::Format::#format, #version, #first_cuda, #targets,
-            ) #mark_checked
-        });
+        let mut image = self.embedded(&source.bytes, interface.version, &targets.join(", "));
+        if let Some(checked) = &source.checked {
+            let text = checked.ptx.as_bytes();
+            let rewritten = self.embedded(text, Some(checked.version), &checked.target);
+            let limits = (checked.register_limits.iter()).map(|(name, at)| quote!((#name, #at)));
+            let checked = quote!(unsafe { REWRITTEN.checked(&ORIGINAL, &[#(#limits),*]) });
+            image = quote_spanned! {self.static_span=> {
+                const ORIGINAL: #runtime::Image<'static> = #image;
+                const REWRITTEN: #runtime::Image<'static> = #rewritten;
+                #checked
+            }};
+        }
+        let (sites, module_docs) = (self.sites(), docs::loaded_module(omitted));
         quote_spanned! {self.static_span=>
             // If the path uses `env!`, this makes cargo rebuild when that variable changes.
             const _: &str = #path;
 
             #[doc = "The file's bytes, with its format, ISA version and target."]
-            pub const IMAGE: #runtime::Image<'static> = {
-                static BYTES: #runtime::__private::Embedded<#length> =
-                    #runtime::__private::Embedded::new(#contents);
-                #image
-            };
+            pub const IMAGE: #runtime::Image<'static> = #image;
 
             // The static is made from the constant, since rust-analyzer reports the reverse as a
             // move out of a static.
@@ -55,15 +42,38 @@ impl Expander<'_> {
         }
     }
 
+    /// An expression for an `Image` of these bytes.
+    fn embedded(&self, bytes: &[u8], version: Option<Version>, targets: &str) -> TokenStream {
+        let (runtime, name) = (self.runtime, &self.source.name);
+        let (length, contents) = self.contents(bytes);
+        let (format, view) = match self.source.contents.interface.format {
+            Format::Ptx => (quote!(Ptx), quote!(text)),
+            Format::Cubin => (quote!(Cubin), quote!(binary)),
+            Format::Fatbin => (quote!(Fatbin), quote!(binary)),
+        };
+        let first_cuda = self.version(version.and_then(Version::first_cuda));
+        let version = self.version(version);
+        let image = quote!(unsafe {
+            #runtime::Image::new(
+                #name, BYTES.#view(), #runtime::Format::#format, #version, #first_cuda, #targets,
+            )
+        });
+        quote_spanned! {self.static_span=> {
+            static BYTES: #runtime::__private::Embedded<#length> =
+                #runtime::__private::Embedded::new(#contents);
+            #image
+        }}
+    }
+
     /// The length of the bytes to embed, and an expression for them. It always includes the file,
     /// so that an edit rebuilds the crate.
-    fn contents(&self) -> (Literal, TokenStream) {
-        let (path, bytes) = (&self.source.path, &self.source.bytes);
+    fn contents(&self, bytes: &[u8]) -> (Literal, TokenStream) {
+        let path = &self.source.path;
         let file = quote!(::core::include_bytes!(#path));
         if self.source.contents.interface.format == Format::Ptx {
-            let checked = self.source.checked.as_ref();
-            let clean = ptx_reader::clean_ptx(checked.map_or(bytes, |all| all.ptx.as_bytes()));
-            if !std::ptr::eq(&*clean, &**bytes) {
+            let clean = ptx_reader::clean_ptx(bytes);
+            // A checked module's bytes are not the file's, even before rewriting, if that is a fatbin.
+            if self.source.checked.is_some() || !std::ptr::eq(&*clean, bytes) {
                 let literal = Literal::byte_string(&clean);
                 let contents = quote!({ let _ = #file; #literal });
                 return (Literal::usize_unsuffixed(clean.len()), contents);

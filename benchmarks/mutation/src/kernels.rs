@@ -1,11 +1,13 @@
-//! Reads `kernels.txt`, and launches its kernels.
+//! Reads a list such as `kernels.txt`, and launches its kernels.
 
+use std::path::Path;
 use std::process::Command;
 
 use ptx_emulator::{Emulator, Error, Fault, Launch, Loan, Placement, Settings};
 
 use crate::Result;
 
+#[derive(Clone)]
 pub struct Kernel {
     pub file: &'static str,
     pub name: String,
@@ -15,18 +17,16 @@ pub struct Kernel {
     arguments: Vec<Argument>,
 }
 
+#[derive(Clone)]
 enum Argument {
     Buffer { bytes: Vec<u8>, writable: bool },
     Integer(u64),
     Float(f64),
 }
 
-pub fn all() -> Result<Vec<Kernel>> {
+pub fn listed(list: &'static str) -> Result<Vec<Kernel>> {
     let (mut kernels, mut file) = (Vec::new(), "");
-    for line in include_str!("kernels.txt")
-        .lines()
-        .filter(|it| !it.starts_with('#'))
-    {
+    for line in list.lines().filter(|it| !it.starts_with('#')) {
         let expanded = line.replace(" twin", " count[8192] zeros[8192]");
         match expanded.split_whitespace().collect::<Vec<_>>()[..] {
             [name, grid, block, ref arguments @ ..] => {
@@ -67,6 +67,13 @@ fn argument(text: &str, salt: usize) -> Result<Argument> {
             .or(text.parse().map(Argument::Float))?);
     };
     let mut bytes = Vec::new();
+    if ty == "u64" {
+        for number in count.split(',') {
+            bytes.extend(number.parse::<u64>()?.to_le_bytes());
+        }
+        let writable = false;
+        return Ok(Argument::Buffer { bytes, writable });
+    }
     for index in 0..count.parse()? {
         let random = ((index + 7 * salt as u32) * 40_503 % 65_521 % 251) as u8;
         match ty {
@@ -84,20 +91,20 @@ fn argument(text: &str, salt: usize) -> Result<Argument> {
     Ok(Argument::Buffer { bytes, writable })
 }
 
-/// The PTX of a file that `kernels.txt` names.
-pub fn module(file: &str) -> Result<String> {
-    let path = format!("{}/../../{file}", env!("CARGO_MANIFEST_DIR"));
-    match file.ends_with(".cu") {
-        true => compile(&path),
+/// The PTX of a file that a list names.
+pub fn module(path: &Path) -> Result<String> {
+    match path.extension().is_some_and(|it| it == "cu") {
+        true => compile(path),
         false => Ok(std::fs::read_to_string(path)?),
     }
 }
 
-fn compile(source: &str) -> Result<String> {
+fn compile(source: &Path) -> Result<String> {
     let toolkit = std::env::var("CUDA_HOME").or(Err("set CUDA_HOME, as tools/toolkit.sh does"))?;
     let mut nvcc = Command::new(format!("{toolkit}/bin/nvcc"));
     let output = nvcc
-        .args(["-ptx", "-arch=sm_80", "-o", "-", source])
+        .args(["-ptx", "-arch=sm_80", "-o", "-"])
+        .arg(source)
         .output()?;
     match output.status.success() {
         true => Ok(String::from_utf8(output.stdout)?),
@@ -106,6 +113,27 @@ fn compile(source: &str) -> Result<String> {
 }
 
 impl Kernel {
+    /// Cuts each buffer to the least length with which the kernel `works`. A test has no room to spare
+    /// either, whereas `twin` would hide an overrun.
+    pub fn fit_buffers(&mut self, works: impl Fn(&Self) -> bool) {
+        for index in 0..self.arguments.len() {
+            let Argument::Buffer { bytes, .. } = &self.arguments[index] else {
+                continue;
+            };
+            let lengths = Vec::from_iter(0..bytes.len());
+            let least = lengths.partition_point(|&length| !works(&self.cut(index, length)));
+            *self = self.cut(index, least);
+        }
+    }
+
+    fn cut(&self, argument: usize, length: usize) -> Self {
+        let mut kernel = self.clone();
+        if let Argument::Buffer { bytes, .. } = &mut kernel.arguments[argument] {
+            bytes.truncate(length);
+        }
+        kernel
+    }
+
     /// Runs this kernel of some text, and returns the words of its writable buffers or its fault.
     pub fn run(
         &self,

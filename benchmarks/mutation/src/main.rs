@@ -1,7 +1,8 @@
 //! Puts one bug at a time into right kernels, and counts those that the emulator reports.
 //!
-//! `cargo run --release -- [--list] [part of a kernel's name]`, where `--list` prints each mutant
-//! whose verdict is not its report. [`verdict`] has the rule for which mutants are wrong.
+//! `cargo run --release -- [--list] [--only TEXT] [--candle DIR]`, where `--list` prints each mutant
+//! whose verdict is not its report, `--only` chooses kernels by name, and `--candle` takes candle's
+//! in place of our own. [`verdict`] has the rule for which mutants are wrong.
 
 mod kernels;
 mod mutation;
@@ -10,6 +11,7 @@ mod verdict;
 
 use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
+use std::path::PathBuf;
 
 use crate::mutation::Kind;
 use crate::program::Program;
@@ -17,6 +19,7 @@ use crate::verdict::{Original, Verdict};
 
 type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 
+const REPOSITORY: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../..");
 /// Of each kind in one kernel, so that unrolled code does not outweigh the rest.
 const MOST_MUTANTS: usize = 4;
 
@@ -41,10 +44,18 @@ impl Counts {
 }
 
 fn main() -> Result<()> {
-    let (options, filters): (Vec<_>, Vec<_>) =
-        std::env::args().skip(1).partition(|it| it == "--list");
-    let mut kernels = kernels::all()?;
-    kernels.retain(|kernel| filters.iter().all(|part| kernel.name.contains(part)));
+    let mut arguments = pico_args::Arguments::from_env();
+    let lists_mutants = arguments.contains("--list");
+    let only: String = arguments.opt_value_from_str("--only")?.unwrap_or_default();
+    let (folder, list) = match arguments.opt_value_from_str("--candle")? {
+        Some(folder) => (folder, include_str!("candle.txt")),
+        None => (PathBuf::from(REPOSITORY), include_str!("kernels.txt")),
+    };
+    if let Some(unknown) = arguments.finish().first() {
+        return Err(format!("{} is no option", unknown.display()).into());
+    }
+    let mut kernels = kernels::listed(list)?;
+    kernels.retain(|kernel| kernel.name.contains(&only));
 
     let (mut by_kind, mut total) = (BTreeMap::<Kind, Counts>::new(), Counts::default());
     let mut modules = BTreeMap::new();
@@ -52,7 +63,9 @@ fn main() -> Result<()> {
         let in_kernel = |error| format!("{} in {}: {error}", kernel.name, kernel.file);
         let module = match modules.entry(kernel.file) {
             Entry::Occupied(known) => known.into_mut(),
-            Entry::Vacant(new) => new.insert(kernels::module(kernel.file).map_err(in_kernel)?),
+            Entry::Vacant(new) => {
+                new.insert(kernels::module(&folder.join(kernel.file)).map_err(in_kernel)?)
+            }
         };
         let text = program::isolate(module, &kernel.name).map_err(in_kernel)?;
         let program = Program::parse(&text, &kernel.name)?;
@@ -68,8 +81,10 @@ fn main() -> Result<()> {
                     .entry(kind)
                     .or_default()
                     .add(verdict, report.is_some());
-                total.add(verdict, report.is_some());
-                if !options.is_empty() && report.is_some() == (verdict == Verdict::Unchanged) {
+                if kind != Kind::Selection {
+                    total.add(verdict, report.is_some());
+                }
+                if lists_mutants && report.is_some() == (verdict == Verdict::Unchanged) {
                     let (line, code) = (mutant.target.line, program.text(mutant.target));
                     let report = report.map_or("silent".into(), |it| format!("{:?}", it.kind));
                     println!(
@@ -85,9 +100,11 @@ fn main() -> Result<()> {
     println!(
         "| Mutation | Made | Shown wrong | Presumed wrong | Result unchanged |\n|---|---|---|---|---|"
     );
+    let selections = by_kind.remove(&Kind::Selection).unwrap_or_default();
     for (kind, counts) in &by_kind {
         counts.print(kind.description());
     }
-    total.print("All");
+    total.print("All of those");
+    selections.print(Kind::Selection.description());
     Ok(())
 }

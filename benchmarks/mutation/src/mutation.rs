@@ -13,10 +13,12 @@ pub enum Kind {
     Initialisation,
     Atomic,
     Bound,
+    /// Only a result can tell that this is wrong, so it is counted apart.
+    Selection,
 }
 
 impl Kind {
-    pub const ALL: [Self; 7] = [
+    pub const ALL: [Self; 8] = [
         Self::Barrier,
         Self::WarpBarrier,
         Self::Fence,
@@ -24,6 +26,7 @@ impl Kind {
         Self::Initialisation,
         Self::Atomic,
         Self::Bound,
+        Self::Selection,
     ];
 
     pub fn description(self) -> &'static str {
@@ -35,6 +38,7 @@ impl Kind {
             Self::Initialisation => "Drop an initialisation",
             Self::Atomic => "Make an atomic plain",
             Self::Bound => "Loosen a bound by one",
+            Self::Selection => "Shift a comparison that only selects values",
         }
     }
 }
@@ -64,7 +68,8 @@ pub fn mutants<'a>(program: &'a Program, kind: Kind) -> Vec<Mutant<'a>> {
             Kind::Wait => without_wait(program, target),
             Kind::Initialisation => initialises(program, target).then(String::new),
             Kind::Atomic => plain(program, target),
-            Kind::Bound => loosened(program, target),
+            Kind::Bound => loosened(program, target).filter(|_| is_bound(program, target)),
+            Kind::Selection => loosened(program, target).filter(|_| !is_bound(program, target)),
         }?;
         Some(Mutant {
             kind,
@@ -102,12 +107,13 @@ fn without_wait(program: &Program, wait: &Instruction) -> Option<String> {
     (body.iter().any(polls) && !body.iter().any(stores)).then(String::new)
 }
 
-/// `mbarrier.init`, the first store to shared or local memory, and each store of a constant there.
+/// `mbarrier.init`, a store that is the first write to shared or local memory, and each store of a
+/// constant there.
 fn initialises(program: &Program, instruction: &Instruction) -> bool {
     let is_store = |it: &Instruction| {
         it.opcode().name() == "st" && (it.opcode().has("shared") || it.opcode().has("local"))
     };
-    let first = program.instructions().find(|it| is_store(it));
+    let first = (program.instructions()).find(|it| is_store(it) || it.opcode().name() == "cp");
     instruction.opcode().text().starts_with("mbarrier.init")
         || is_store(instruction)
             && (first.is_some_and(|it| it.span == instruction.span)
@@ -186,6 +192,34 @@ fn loosened(program: &Program, test: &Instruction) -> Option<String> {
     Some(format!(
         "{{ .reg .{ty} bound; {step}.{ty} bound, {b}, 1; {guard} setp.{relation}.{ty} {predicate}, {a}, bound; }}"
     ))
+}
+
+/// Whether a predicate decides if anything but arithmetic runs, or how many bytes a copy reads.
+fn is_bound(program: &Program, definition: &Instruction) -> bool {
+    let Some(&OperandKind::Symbol(result)) = definition.destination().map(|it| &it.kind) else {
+        return false;
+    };
+    let mut later = (program.instructions()).filter(|it| it.span.start > definition.span.start);
+    later.any(|user| match user.guard {
+        Some(guard) if guard.predicate == result => match program.skipped(user) {
+            Some(skipped) => !skipped.into_iter().all(is_arithmetic),
+            None => !is_arithmetic(user),
+        },
+        _ if !reads(user, result) => false,
+        _ => match user.opcode().name() {
+            "cp" => true,
+            "selp" => is_bound(program, user),
+            _ => user.opcode().text().ends_with(".pred") && is_bound(program, user),
+        },
+    })
+}
+
+/// Whether it only maps registers to registers.
+fn is_arithmetic(instruction: &Instruction) -> bool {
+    let effects = instruction.opcode().effects();
+    instruction.destination().is_some()
+        && instruction.opcode().name() != "call"
+        && effects.is_some_and(|it| it.accesses.is_empty())
 }
 
 /// Whether more code runs when the predicate that an instruction sets is true, going by its first use.

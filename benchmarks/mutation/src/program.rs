@@ -50,18 +50,26 @@ impl<'a> Program<'a> {
 
     /// The instructions from the target of a backward branch up to that branch.
     pub fn closed_loop(&self, branch: &Instruction) -> Option<Vec<&Instruction>> {
-        let target = branch
-            .operands
-            .first()
-            .filter(|_| branch.opcode().name() == "bra")?;
-        let statements = &self.body.statements;
-        let is_target =
-            |it: &Statement| matches!(it, Statement::Label(label) if mentions(target, *label));
-        let after = instructions(&statements[statements.iter().position(is_target)?..]);
+        let after = instructions(&self.body.statements[self.target(branch)?..]);
         let body: Vec<_> = after
             .take_while(|it| it.span.start <= branch.span.start)
             .collect();
         (!body.is_empty()).then_some(body)
+    }
+
+    /// The instructions between a forward branch and its target.
+    pub fn skipped(&self, branch: &Instruction) -> Option<Vec<&Instruction>> {
+        let before = instructions(&self.body.statements[..self.target(branch)?]);
+        let mut from_branch = before.skip_while(|it| it.span != branch.span);
+        from_branch.next().map(|_| from_branch.collect())
+    }
+
+    /// The statement that a branch goes to.
+    fn target(&self, branch: &Instruction) -> Option<usize> {
+        let target = (branch.operands.first()).filter(|_| branch.opcode().name() == "bra")?;
+        let is_target =
+            |it: &Statement| matches!(it, Statement::Label(label) if mentions(target, *label));
+        self.body.statements.iter().position(is_target)
     }
 
     pub fn edited(&self, edits: impl IntoIterator<Item = Edit>) -> String {

@@ -28,7 +28,7 @@ pub enum Verdict {
 }
 
 pub struct Original<'a> {
-    kernel: &'a Kernel,
+    kernel: Kernel,
     program: &'a Program<'a>,
     /// Each word of the buffers, unless it depends on the order.
     result: Vec<Option<u32>>,
@@ -36,8 +36,11 @@ pub struct Original<'a> {
 
 impl<'a> Original<'a> {
     /// Fails unless the kernel is silent in every order, with all checks on.
-    pub fn run(kernel: &'a Kernel, program: &'a Program) -> Result<Self> {
-        let text = program.edited([]);
+    pub fn run(kernel: &Kernel, program: &'a Program) -> Result<Self> {
+        let (mut kernel, text) = (kernel.clone(), program.edited([]));
+        kernel.fit_buffers(|kernel| {
+            (0..ORDERS).all(|seed| matches!(run_unchecked(kernel, &text, seed), Ok(Ok(_))))
+        });
         let mut result: Vec<_> = kernel
             .run(&text, checked())??
             .into_iter()
@@ -45,7 +48,7 @@ impl<'a> Original<'a> {
             .collect();
         for seed in 0..ORDERS {
             kernel.run(&text, checked().seed(seed))??;
-            for (word, found) in result.iter_mut().zip(run_unchecked(kernel, &text, seed)??) {
+            for (word, found) in result.iter_mut().zip(run_unchecked(&kernel, &text, seed)??) {
                 *word = word.filter(|&it| it == found);
             }
         }
@@ -79,7 +82,7 @@ impl<'a> Original<'a> {
                 .all(|(word, found)| word.is_none_or(|it| it == found))
         };
         for seed in 0..ORDERS {
-            if !run_unchecked(self.kernel, &text, seed)?.is_ok_and(is_right) {
+            if !run_unchecked(&self.kernel, &text, seed)?.is_ok_and(is_right) {
                 return Ok(Verdict::ShownWrong);
             }
         }

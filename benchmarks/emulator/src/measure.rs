@@ -8,6 +8,8 @@ use cpu_time::ProcessTime;
 use crate::Result;
 
 const ROUNDS: usize = 7;
+/// A contender repeats for this long in each round. A few short runs could all meet a busy core.
+const TURN: Duration = Duration::from_millis(500);
 
 #[derive(Clone, Copy)]
 pub(crate) struct Time {
@@ -33,11 +35,14 @@ pub(crate) fn least_times<const N: usize>(contenders: [&dyn Fn() -> Run; N]) -> 
     let mut expected = None;
     for _ in 0..ROUNDS {
         for (index, (run, least)) in contenders.iter().zip(&mut least).enumerate() {
-            let (time, result) = run()?;
-            if *expected.get_or_insert_with(|| result.clone()) != result {
-                return Err(format!("contender {index} disagrees with the first").into());
+            let start = Instant::now();
+            while start.elapsed() < TURN {
+                let (time, result) = run()?;
+                if *expected.get_or_insert_with(|| result.clone()) != result {
+                    return Err(format!("contender {index} disagrees with the first").into());
+                }
+                (least.cpu, least.wall) = (least.cpu.min(time.cpu), least.wall.min(time.wall));
             }
-            (least.cpu, least.wall) = (least.cpu.min(time.cpu), least.wall.min(time.wall));
         }
     }
     Ok(least)

@@ -317,10 +317,7 @@ impl GlobalMemory {
     pub(crate) fn get_mut(&mut self, address: u64, length: usize) -> Option<&mut [u8]> {
         let (allocation, range) = self.find(address, length)?;
         if let Some(shadow) = &mut allocation.shadow {
-            shadow.define(range.clone());
-            if !shadow.any() {
-                *shadow = MemoryShadow::default();
-            }
+            shadow.overwrite([range.clone()]);
         }
         Some(&mut allocation.storage.bytes_mut()[range])
     }

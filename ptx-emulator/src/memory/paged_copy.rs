@@ -1,16 +1,15 @@
 //! A copy of an allocation, made a page at a time, that knows which bytes were accessed.
 
 use std::borrow::Cow;
-use std::collections::hash_map::Entry;
 use std::ops::Range;
-
-use foldhash::HashMap;
 
 use super::global::{GlobalMemory, Original};
 use super::shadow::{MemoryShadow, runs, words};
 
 const PAGE_BYTES: usize = 4096;
 const PAGE_WORDS: usize = PAGE_BYTES / 64;
+/// The part of an allocation that one job of a commit fills.
+const JOB_BYTES: usize = 64 * PAGE_BYTES;
 
 pub(crate) struct PagedCopy {
     /// The allocation's address.
@@ -69,51 +68,62 @@ impl PagedCopy {
         }))
     }
 
-    /// Each page that has been accessed, with its index.
-    fn pages(&self) -> impl Iterator<Item = (usize, &Footprint)> {
-        let pages = self.pages.iter().enumerate();
-        pages.filter_map(|(index, page)| Some((index, page.as_deref()?)))
+    /// The size of the pages that have been copied.
+    pub(crate) fn copied_bytes(&self) -> usize {
+        PAGE_BYTES * self.pages.iter().flatten().count()
     }
 
-    /// Whether a byte has been written in one copy and accessed in another.
+    /// The runs of bytes that have been written, within a range that starts at a page.
+    fn written(&self, bytes: Range<usize>) -> impl Iterator<Item = Range<usize>> {
+        let indices = bytes.start / PAGE_BYTES..bytes.end.div_ceil(PAGE_BYTES);
+        let pages = indices.filter_map(|index| Some((index, self.pages[index].as_deref()?)));
+        pages.flat_map(|(index, page)| runs((index * PAGE_WORDS..).zip(page.written)))
+    }
+
+    /// Whether a byte has been written in one copy of an allocation and accessed in another.
     pub(crate) fn conflict(copies: &[Self]) -> bool {
-        let mut seen = HashMap::default();
-        for copy in copies {
-            for (index, page) in copy.pages() {
-                match seen.entry((copy.start, index)) {
-                    Entry::Vacant(entry) => _ = entry.insert(Cow::Borrowed(page)),
-                    Entry::Occupied(earlier) if earlier.get().conflicts_with(page) => return true,
-                    Entry::Occupied(mut earlier) => earlier.get_mut().to_mut().add(page),
+        (0..copies[0].pages.len()).any(|page| {
+            let mut footprints = copies.iter().filter_map(|copy| copy.pages[page].as_deref());
+            let Some(mut earlier) = footprints.next().map(Cow::Borrowed) else {
+                return false;
+            };
+            footprints.any(|footprint| earlier.to_mut().add(footprint))
+        })
+    }
+
+    /// Writes the copies of an allocation back to it, by jobs that threads can share.
+    pub(crate) fn commit<'a>(
+        copies: &'a [Self],
+        memory: &'a mut GlobalMemory,
+    ) -> impl Iterator<Item = impl FnOnce()> + Send {
+        let original = memory.at_or_before(copies[0].start);
+        let (_, bytes, shadow) = original.expect("they were copied from there");
+        if let Some(shadow) = shadow.filter(|shadow| shadow.any()) {
+            shadow.overwrite(copies.iter().flat_map(|copy| copy.written(0..bytes.len())));
+        }
+        let parts = (0..).step_by(JOB_BYTES).zip(bytes.chunks_mut(JOB_BYTES));
+        parts.map(move |(start, part)| {
+            move || {
+                for copy in copies {
+                    for run in copy.written(start..start + part.len()) {
+                        part[run.start - start..run.end - start].copy_from_slice(&copy.bytes[run]);
+                    }
                 }
             }
-        }
-        false
-    }
-
-    /// Copies the bytes that were written to the memory that it is a copy of.
-    pub(crate) fn commit(self, memory: &mut GlobalMemory) {
-        for (index, page) in self.pages() {
-            for run in runs((index * PAGE_WORDS..).zip(page.written.iter().copied())) {
-                let original = memory.get_mut(self.start + run.start as u64, run.len());
-                original
-                    .expect("it was copied from there")
-                    .copy_from_slice(&self.bytes[run]);
-            }
-        }
+        })
     }
 }
 
 impl Footprint {
-    fn conflicts_with(&self, other: &Self) -> bool {
-        (0..PAGE_WORDS).any(|at| {
-            self.written[at] & other.accessed[at] | self.accessed[at] & other.written[at] != 0
-        })
-    }
-
-    fn add(&mut self, other: &Self) {
+    /// Adds another thread's accesses, and tells whether they conflict with those so far.
+    fn add(&mut self, other: &Self) -> bool {
+        let mut conflicts = 0;
         for at in 0..PAGE_WORDS {
+            conflicts |=
+                self.written[at] & other.accessed[at] | self.accessed[at] & other.written[at];
             self.accessed[at] |= other.accessed[at];
             self.written[at] |= other.written[at];
         }
+        conflicts != 0
     }
 }

@@ -68,6 +68,14 @@ impl MemoryShadow {
         }
     }
 
+    /// Defines some ranges, and frees the shadow's own memory if no mark is left.
+    pub(super) fn overwrite(&mut self, ranges: impl IntoIterator<Item = Range<usize>>) {
+        ranges.into_iter().for_each(|range| self.define(range));
+        if !self.any() {
+            *self = Self::default();
+        }
+    }
+
     fn mark(&mut self, range: Range<usize>) {
         let length = self.marks.len().max(range.end.div_ceil(64));
         self.marks.resize(length, 0);

@@ -98,19 +98,11 @@ impl WarpAccess {
     #[inline(always)]
     pub(super) fn has_stride(&self, bytes: usize) -> bool {
         let (addresses, shift) = (&self.addresses, bytes.trailing_zeros());
-        let error =
-            move |lane: usize| addresses[lane].wrapping_sub((lane as u64) << shift) ^ addresses[0];
         // The last lane alone rules out most other patterns.
-        error(31) == 0
+        addresses[31].wrapping_sub(addresses[0]) == 31 << shift
             && vectorized(
                 #[inline(always)]
-                move || {
-                    let mut errors = 0;
-                    for lane in 0..32 {
-                        errors |= error(lane);
-                    }
-                    errors == 0
-                },
+                move || lanes::lie_at(addresses, |lane| lane << shift),
             )
     }
 

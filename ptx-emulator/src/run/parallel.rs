@@ -13,8 +13,8 @@
 //! threads start again with a better guess.
 
 use std::num::NonZero;
-use std::sync::LazyLock;
-use std::{panic, thread};
+use std::sync::{LazyLock, Mutex};
+use std::{iter, panic, thread};
 
 use foldhash::HashSet;
 
@@ -25,10 +25,12 @@ use super::speculation::{Attempt, Speculation};
 use super::worker::Worker;
 use crate::Fault;
 use crate::code::Action;
-use crate::memory::{Overlay, PagedCopy};
+use crate::memory::{GlobalMemory, Overlay, PagedCopy};
 
 /// The least work that repays starting a thread.
 const STEPS_PER_THREAD: u64 = 1 << 13;
+/// The same for copying memory.
+const BYTES_PER_THREAD: usize = 1 << 20;
 /// A guess of how often a kernel with a loop runs each instruction.
 const ITERATIONS: u64 = 16;
 /// How often the written allocations are guessed, before all are taken to be written.
@@ -67,6 +69,7 @@ fn useful_threads(grid: &Grid<'_>) -> u64 {
 }
 
 /// What the clusters of one thread did, or those of all threads.
+#[derive(Default)]
 struct Outcome {
     copies: Vec<PagedCopy>,
     /// The starts of the allocations that were read in place.
@@ -82,22 +85,38 @@ fn try_in_parallel(grid: &Grid<'_>, global: &mut GlobalState, threads: u64) -> O
     for guess in 0..=GUESSES {
         let attempt = Attempt::new(grid.clusters(), threads);
         let expected = (guess < GUESSES).then_some(&written);
-        let outcome = on_threads(threads, || speculate(grid, global, &attempt, expected));
+        let mut outcome = Outcome::default();
+        for part in on_threads(threads, || speculate(grid, global, &attempt, expected)) {
+            outcome.copies.extend(part.copies);
+            outcome.read_in_place.extend(part.read_in_place);
+            outcome.steps += part.steps;
+        }
         written.extend(outcome.copies.iter().map(|copy| copy.start));
         if outcome.read_in_place.iter().any(|it| written.contains(it)) {
             continue;
         }
-        if attempt.is_abandoned() || PagedCopy::conflict(&outcome.copies) {
+        outcome.copies.sort_by_key(|copy| copy.start);
+        let allocations = outcome.copies.chunk_by(|a, b| a.start == b.start);
+        if attempt.is_abandoned() || allocations.clone().any(PagedCopy::conflict) {
             break;
         }
-        (outcome.copies.into_iter()).for_each(|copy| copy.commit(&mut global.memory));
+        allocations.for_each(|copies| commit(copies, &mut global.memory, threads));
         return Some(outcome.steps);
     }
     None
 }
 
+/// Writes back the copies of one allocation.
+fn commit(copies: &[PagedCopy], memory: &mut GlobalMemory, threads: u64) {
+    let bytes: usize = copies.iter().map(PagedCopy::copied_bytes).sum();
+    let threads = threads.min((bytes / BYTES_PER_THREAD) as u64);
+    let jobs = Mutex::new(PagedCopy::commit(copies, memory));
+    let next = || jobs.lock().expect("taking a job cannot panic").next();
+    on_threads(threads, || iter::from_fn(next).for_each(|job| job()));
+}
+
 /// Runs `work` on this many threads, of which the caller's is one.
-fn on_threads(threads: u64, work: impl Fn() -> Outcome + Sync) -> Outcome {
+fn on_threads<T: Send>(threads: u64, work: impl Fn() -> T + Sync) -> Vec<T> {
     thread::scope(|scope| {
         let name = thread::current().name().unwrap_or("emulator").to_owned();
         // If the host refuses a thread, the others take its share.
@@ -108,14 +127,11 @@ fn on_threads(threads: u64, work: impl Fn() -> Outcome + Sync) -> Outcome {
                 .ok()
         };
         let others: Vec<_> = (1..threads).filter_map(spawn).collect();
-        let mut all = work();
+        let mut results = vec![work()];
         for other in others {
-            let other = other.join().unwrap_or_else(|it| panic::resume_unwind(it));
-            all.copies.extend(other.copies);
-            all.read_in_place.extend(other.read_in_place);
-            all.steps += other.steps;
+            results.push(other.join().unwrap_or_else(|it| panic::resume_unwind(it)));
         }
-        all
+        results
     })
 }
 

@@ -33,8 +33,11 @@ impl Attempt {
 
     /// The linear indices of some clusters that are left, if any are.
     pub(super) fn take_batch(&self) -> Range<u64> {
-        let first = self.next.fetch_add(self.batch, Relaxed);
-        first..self.clusters.min(first + self.batch)
+        // The last batches shrink, so that the threads end together.
+        let left = self.clusters.saturating_sub(self.next.load(Relaxed));
+        let batch = (left / (2 * self.threads)).clamp(1, self.batch);
+        let first = self.next.fetch_add(batch, Relaxed);
+        first..self.clusters.min(first + batch)
     }
 
     pub(super) fn abandon(&self) {

@@ -6,7 +6,7 @@
 
 use super::access::WarpAccess;
 use super::region::Region;
-use crate::alu::Lanes;
+use crate::alu::{Lanes, vectorized};
 use crate::code::Access;
 use crate::lanes::{self, Mask, Registers};
 
@@ -116,11 +116,49 @@ fn load_element<const BYTES: usize>(
     batch: Mask,
     to: &mut Lanes,
 ) -> Mask {
+    let addresses = &access.addresses;
+    // The last lane of a half rules out most other patterns.
+    let span = addresses[15].wrapping_sub(addresses[0]);
+    if batch == Mask::MAX && (span == 0 || span == 15 * BYTES as u64) {
+        let loaded = vectorized(
+            #[inline(always)]
+            || coalesce::<BYTES>(start, bytes, addresses, to),
+        );
+        if loaded.is_some() {
+            return batch;
+        }
+    }
     let units = Units::<BYTES>::new(start, access);
     let (memory, _) = bytes[units.skipped..].as_chunks();
     units.read(memory, batch, |lane, unit| {
         to[lane] = lanes::from_bytes(&unit)
     })
+}
+
+/// Loads for a whole warp, if each half of it reads one element or 16 in a row. Most loads do, since
+/// GPUs reward it. If this fails, it may have loaded the first half.
+#[inline(always)]
+fn coalesce<const BYTES: usize>(
+    start: u64,
+    bytes: &[u8],
+    addresses: &Lanes,
+    to: &mut Lanes,
+) -> Option<()> {
+    let (addresses, to) = (addresses.as_chunks::<16>().0, to.as_chunks_mut::<16>().0);
+    for (addresses, to) in addresses.iter().zip(to) {
+        let first = Some(addresses[0]).filter(|it| it.is_multiple_of(BYTES as u64))?;
+        let offset = usize::try_from(first.wrapping_sub(start)).ok()?;
+        let (elements, _) = bytes.get(offset..)?.as_chunks::<BYTES>();
+        if first == addresses[1] {
+            let element = (elements.first()).filter(|_| lanes::lie_at(addresses, |_| 0))?;
+            *to = [lanes::from_bytes(element); 16];
+        } else {
+            let row = elements.first_chunk::<16>();
+            let row = row.filter(|_| lanes::lie_at(addresses, |lane| lane * BYTES))?;
+            (0..16).for_each(|lane| to[lane] = lanes::from_bytes(&row[lane]));
+        }
+    }
+    Some(())
 }
 
 #[inline(never)]

@@ -178,3 +178,26 @@ fn only_the_bytes_that_blocks_wrote_are_defined() -> Result<()> {
     );
     Ok(())
 }
+
+#[test]
+fn a_large_result_is_written_back_whole_and_its_gaps_are_kept() -> Result<()> {
+    // It ends within a page, and takes several threads to write back.
+    let words = 1_100_003;
+    let body =
+        "mov.u32 %r1, %ctaid.x; mad.lo.u32 %r2, %r1, 1000, %r0; mad.wide.u32 %a, %r2, 4, %data;
+        rem.u32 %r3, %r2, 70001; setp.ne.u32 %p, %r3, 9; setp.lt.and.u32 %p, %r2, %n, %p;
+        @%p st.u32 [%a], %r2;";
+    let device = Device::emulated_with(Settings::default().host_threads(4))?;
+    let (module, config) = (recent_snippet("", body), LaunchConfig::new(1101, 1000));
+    let data = run(
+        &device,
+        &module,
+        "test",
+        config,
+        &vec![7; words],
+        words as i32,
+    )?;
+    let expected = (0..words as u32).map(|at| if at % 70001 == 9 { 7 } else { at });
+    assert!(data.into_iter().eq(expected));
+    Ok(())
+}

@@ -11,6 +11,7 @@ mod handwritten;
 mod host_memory;
 mod library;
 mod limits;
+mod loads;
 mod modules;
 #[path = "../hardware/needs.rs"]
 mod needs;

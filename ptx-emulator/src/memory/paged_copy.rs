@@ -73,11 +73,14 @@ impl PagedCopy {
         PAGE_BYTES * self.pages.iter().flatten().count()
     }
 
-    /// The runs of bytes that have been written, within a range that starts at a page.
-    fn written(&self, bytes: Range<usize>) -> impl Iterator<Item = Range<usize>> {
-        let indices = bytes.start / PAGE_BYTES..bytes.end.div_ceil(PAGE_BYTES);
+    /// The runs of bytes that have been written, in the part of a job that starts at `start`.
+    fn written(&self, start: usize) -> Vec<Range<usize>> {
+        let indices = start / PAGE_BYTES..self.pages.len().min((start + JOB_BYTES) / PAGE_BYTES);
         let pages = indices.filter_map(|index| Some((index, self.pages[index].as_deref()?)));
-        pages.flat_map(|(index, page)| runs((index * PAGE_WORDS..).zip(page.written)))
+        runs(
+            pages
+                .flat_map(|(index, page)| (index * PAGE_WORDS..).zip(page.written.iter().copied())),
+        )
     }
 
     /// Whether a byte has been written in one copy of an allocation and accessed in another.
@@ -99,13 +102,14 @@ impl PagedCopy {
         let original = memory.at_or_before(copies[0].start);
         let (_, bytes, shadow) = original.expect("they were copied from there");
         if let Some(shadow) = shadow.filter(|shadow| shadow.any()) {
-            shadow.overwrite(copies.iter().flat_map(|copy| copy.written(0..bytes.len())));
+            let written = |start| copies.iter().flat_map(move |copy| copy.written(start));
+            shadow.overwrite((0..bytes.len()).step_by(JOB_BYTES).flat_map(written));
         }
         let parts = (0..).step_by(JOB_BYTES).zip(bytes.chunks_mut(JOB_BYTES));
         parts.map(move |(start, part)| {
             move || {
                 for copy in copies {
-                    for run in copy.written(start..start + part.len()) {
+                    for run in copy.written(start) {
                         part[run.start - start..run.end - start].copy_from_slice(&copy.bytes[run]);
                     }
                 }

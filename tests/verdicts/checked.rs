@@ -19,7 +19,10 @@ static DEVICE: LazyLock<Device> = LazyLock::new(|| {
             Check::Races,
             &["dropped_after_barrier_right", "scan_of_rows"],
         )
-        .skip_check_in(Check::UndefinedValues, &["edge_of_a_tile_right"]);
+        .skip_check_in(
+            Check::UndefinedValues,
+            &["edge_of_a_tile_right", "edge_in_doubles_right"],
+        );
     Device::emulated_with(settings).unwrap()
 });
 

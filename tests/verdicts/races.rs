@@ -118,6 +118,7 @@ twins! { flags, FLAGS;
     volatile_sum: 1 x 128 => sum(128);
     volatile_counter: 4 x 32 => 5;
     volatile_results: 8 x 32 => sum(9);
+    volatile_maximum: 4 x 1 => 7;
     mailbox: 1 x 64 => 9;
     flag_not_awaited: 2 x 1 => 6;
     swap_not_retried: 2 x 64 => sum(128);

@@ -11,6 +11,7 @@
 
 use std::ops::Range;
 
+use foldhash::HashSet;
 use ptx_reader::ir::Ordering;
 
 use super::dependence::Dependence;
@@ -30,7 +31,7 @@ pub(super) fn mark_data(kernel: &mut Function, gates: &[(usize, Gate)], mentions
         return;
     }
     let graph = Dependence::of(kernel, mentions);
-    let tested = graph.sources_of(conditions(code, gates));
+    let tested = graph.sources_of(conditions(code, gates, &graph));
     let flags: Vec<_> = (code.iter().enumerate())
         .filter_map(|(at, it)| Some((at, strong_read(it)?)))
         .filter(|(_, read)| tested.has_any(&read.values))
@@ -99,7 +100,7 @@ fn synchronizes(instruction: &Instruction) -> bool {
 }
 
 /// The registers that decide what a thread does, which value it selects, or whether it swaps.
-fn conditions(code: &[Instruction], gates: &[(usize, Gate)]) -> Vec<Register> {
+fn conditions(code: &[Instruction], gates: &[(usize, Gate)], graph: &Dependence) -> Vec<Register> {
     let mut conditions = Vec::new();
     for Instruction { guard, action, .. } in code {
         conditions.extend(guard.map(|it| it.predicate));
@@ -110,14 +111,28 @@ fn conditions(code: &[Instruction], gates: &[(usize, Gate)]) -> Vec<Register> {
             _ => None,
         });
     }
-    conditions.extend(
-        gates
-            .iter()
-            .filter_map(|&(at, gate)| match (gate, &code[at].action) {
-                (Gate::Select, Action::Compute { sources, .. }) => Some(sources[2]),
-                _ => None,
-            }),
-    );
+    let sources = |at: usize| match code[at].action {
+        Action::Compute {
+            sources: [a, b, c, _],
+            ..
+        } => Some([a, b, c]),
+        _ => None,
+    };
+    let selects = gates
+        .iter()
+        .filter(|(_, gate)| matches!(gate, Gate::Select));
+    let selects: Vec<_> = selects.filter_map(|&(at, _)| sources(at)).collect();
+    // A choice between the two values that were compared is a minimum or a maximum, and tests no flag.
+    let is_extremum = |&&[a, b, predicate]: &&[Register; 3]| {
+        let compared = graph.definition(predicate).and_then(sources);
+        compared.is_some_and(|[x, y, _]| [x, y] == [a, b] || [y, x] == [a, b])
+    };
+    let extrema: HashSet<_> = selects
+        .iter()
+        .filter(is_extremum)
+        .map(|it| it[2].0)
+        .collect();
+    conditions.extend((selects.iter().map(|it| it[2])).filter(|it| !extrema.contains(&it.0)));
     conditions
 }
 

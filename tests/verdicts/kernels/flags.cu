@@ -29,6 +29,21 @@ TWINS(volatile_results) {
   if (is_last && T < BLOCKS) atomicAdd(b, results[T]);
 }
 
+// Comparing the results does not make them flags.
+TWINS(volatile_maximum) {
+  volatile float* results = (float*)b + 2;
+  results[B] = a[B + 1];
+  if (!faulty) __threadfence();
+  if (atomicAdd(b + 1, 1) != 3) return;
+  float largest = 0;
+  int place = 0;
+  for (int i = 0; i < 4; i++) {
+    float result = results[i];
+    if (result > largest) largest = result, place = i;
+  }
+  b[0] = largest + place;
+}
+
 // Shared memory needs no fence between `volatile` accesses. But the flag must be cleared first.
 TWINS(mailbox) {
   __shared__ volatile int data, ready;

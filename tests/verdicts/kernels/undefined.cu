@@ -145,6 +145,41 @@ TWINS(edge_of_a_tile) {
   if (T < 40 + faulty) b[T] = s[T];
 }
 
+// For doubles, these call helpers in an arm, and look up coefficients in a table.
+TWINS(edge_in_doubles) {
+  __shared__ double s[64];
+  if (T < 40) s[T] = a[T];
+  __syncthreads();
+  s[T] = sin(s[T]) + cospi(s[T]) + (s[T] == 0 ? 4 : pow(s[T], 2.5));
+  __syncthreads();
+  if (T < 40 + faulty) b[T] = s[T];
+}
+
+static __device__ __noinline__ void count(int* total) { atomicAdd(total, 1); }
+
+// A branch whose arm calls something that does more than compute is no selection.
+TWINS(counted_by_a_call) {
+  __shared__ int s[32];
+  if (T < 32 - faulty) s[T] = a[T];
+  __syncthreads();
+  if (s[T] < 6) count(b);
+}
+
+// The last vector has two elements past the end of the data.
+TWINS(tail_of_a_vector) {
+  __shared__ alignas(16) int s[128];
+  for (int i = T; i < (faulty ? 102 : 104); i += THREADS) s[i] = i < 102 ? a[i + 3] : 0;
+  __syncthreads();
+  if (4 * T < 102) ((int4*)b)[T] = ((int4*)s)[T];
+}
+
+TWINS(half_of_a_pair) {
+  __shared__ int s[64];
+  if (T < 64 - 4 * faulty) s[T] = a[T];
+  __syncthreads();
+  ((int2*)b)[T] = make_int2(a[T + 2], s[63 - T]);
+}
+
 // The upper lanes compare what they have read from absent ones.
 TWINS(index_of_maximum) {
   if (T >= 8) return;

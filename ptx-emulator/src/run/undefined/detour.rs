@@ -8,9 +8,9 @@ use std::collections::VecDeque;
 use foldhash::HashSet;
 
 use super::report::Use;
-use crate::code::{Action, Instruction};
+use crate::code::{Access, Action, Call, Control, Function, Instruction, Preset, Program};
 use crate::lanes::{self, Mask, Register, Registers};
-use crate::memory::Space;
+use crate::memory::{Space, function_at};
 use crate::run::executor::Executor;
 use crate::run::warp::Path;
 use crate::undefined::{Origin, Undefined};
@@ -21,7 +21,8 @@ const INSTRUCTIONS: usize = 512;
 /// Lanes that are between such a branch and the instruction at which its arms meet.
 pub(in crate::run) struct Detour {
     lanes: Mask,
-    end: usize,
+    /// The depth in calls, and the instruction.
+    end: (usize, usize),
     steps: usize,
     /// The branch's line, and where its condition came from.
     line: u32,
@@ -29,11 +30,10 @@ pub(in crate::run) struct Detour {
 }
 
 impl Executor<'_, '_> {
-    /// Follows the branch at `pc`, whose condition is undefined in some lanes, if it is a selection.
+    /// Follows the branch that a path is at, whose condition is undefined in some lanes, if it is a selection.
     pub(super) fn start_detour(
         &mut self,
-        code: &[Instruction],
-        pc: usize,
+        path: Path,
         unsure: &[(usize, Undefined)],
         registers: &mut Registers,
     ) -> bool {
@@ -42,7 +42,9 @@ impl Executor<'_, '_> {
         else {
             return false;
         };
-        let Some((end, written)) = selection(code, pc) else {
+        let program = self.grid.program;
+        let function = &program.functions[path.function];
+        let Some((end, written)) = (Arms { program, function }).selection(path.pc) else {
             return false;
         };
         for &(lane, Undefined { origin, .. }) in unsure {
@@ -51,11 +53,36 @@ impl Executor<'_, '_> {
         }
         self.warp.detours.push(Detour {
             lanes: unsure.iter().fold(0, |lanes, (lane, _)| lanes | 1 << lane),
-            end,
+            end: (path.depth, end),
             steps: 0,
-            line: code[pc].line,
+            line: function.code[path.pc].line,
             origin: condition.origin,
         });
+        true
+    }
+
+    /// Follows a load at an undefined address, if that is in a table of CUDA's math library. Its `sin`
+    /// for doubles chooses coefficients so, which is a selection too.
+    pub(super) fn looks_up(&self, load: &Access, lanes: Mask, registers: &mut Registers) -> bool {
+        let unsure = Vec::from_iter(registers.undefined.in_lanes(load.base, lanes, u64::MAX));
+        let is_in_table = |&(lane, _): &(usize, Undefined)| {
+            let address = registers[load.base][lane].wrapping_add(load.offset);
+            (self.grid.program.variables.iter()).any(|it| {
+                address.wrapping_sub(it.address) < it.bytes as u64
+                    && it.name.starts_with("__cudart_")
+            })
+        };
+        if unsure.is_empty() || !unsure.iter().all(is_in_table) {
+            return false;
+        }
+        for &to in &load.values {
+            registers.undefined.define(to, lanes);
+            for &(lane, Undefined { origin, .. }) in &unsure {
+                registers
+                    .undefined
+                    .set(to, lane, Undefined::computed(u64::MAX, origin));
+            }
+        }
         true
     }
 
@@ -67,7 +94,7 @@ impl Executor<'_, '_> {
         self.warp.detours.retain_mut(|detour| {
             let lanes = detour.lanes & path.lanes;
             detour.steps += usize::from(lanes != 0);
-            if path.pc == detour.end {
+            if (path.depth, path.pc) == detour.end {
                 detour.lanes &= !lanes;
             } else if detour.steps <= INSTRUCTIONS
                 && !matches!(action, Action::Load(_) | Action::Store(_))
@@ -86,24 +113,85 @@ impl Executor<'_, '_> {
     }
 }
 
-/// Where the arms of a branch first meet, and the registers that they write, if they do nothing else.
-fn selection(code: &[Instruction], branch: usize) -> Option<(usize, Vec<Register>)> {
-    // They meet at some branch's target. Breadth first, the nearest comes first.
-    let reached = std::iter::once(branch).chain(reachable(code, branch, None));
-    let targets: HashSet<_> = reached.filter_map(|at| target(&code[at])).collect();
-    let mut ends = reachable(code, branch, None).filter(|at| targets.contains(at));
-    let (end, arms) = ends.find_map(|end| {
-        let mut arms = Vec::new();
-        for at in reachable(code, branch, Some(end)) {
-            if at == branch || results(&code[at].action).is_none() {
-                return None;
+/// Looks at the arms of a function's branches.
+#[derive(Clone, Copy)]
+struct Arms<'a> {
+    program: &'a Program,
+    function: &'a Function,
+}
+
+impl Arms<'_> {
+    /// Where the arms of a branch first meet, and the registers that they write, if they do nothing else.
+    fn selection(self, branch: usize) -> Option<(usize, Vec<Register>)> {
+        let code = &self.function.code;
+        // They meet at some branch's target. Breadth first, the nearest comes first.
+        let reached = std::iter::once(branch).chain(self.reachable(branch, None));
+        let targets: HashSet<_> = reached.filter_map(|at| target(&code[at])).collect();
+        let mut ends = self
+            .reachable(branch, None)
+            .filter(|at| targets.contains(at));
+        let (end, arms) = ends.find_map(|end| {
+            let mut arms = Vec::new();
+            for at in self.reachable(branch, Some(end)) {
+                if at == branch || self.results(at).is_none() {
+                    return None;
+                }
+                arms.push(at);
             }
-            arms.push(at);
+            (arms.len() < INSTRUCTIONS).then_some((end, arms))
+        })?;
+        let written = arms.iter().filter_map(|&at| self.results(at));
+        (!changes_stack(code, &arms)).then(|| (end, written.flatten().collect()))
+    }
+
+    /// The instructions after a branch, breadth first. It stops before `end`, and after one with an effect.
+    fn reachable(self, branch: usize, end: Option<usize>) -> impl Iterator<Item = usize> {
+        let code = &self.function.code;
+        let mut seen: HashSet<_> = end.into_iter().collect();
+        let mut pending: VecDeque<_> = successors(code, branch).collect();
+        let next = move || {
+            let at = std::iter::from_fn(|| pending.pop_front()).find(|&at| seen.insert(at))?;
+            if self.results(at).is_some() {
+                pending.extend(successors(code, at));
+            }
+            Some(at)
+        };
+        std::iter::from_fn(next).take(INSTRUCTIONS)
+    }
+
+    /// The registers that an instruction writes, if an arm may have it.
+    fn results(self, at: usize) -> Option<Vec<Register>> {
+        match &self.function.code[at].action {
+            Action::Control(Control::Call(call)) if self.only_computes(call) => {
+                Some(call.results.clone())
+            }
+            action => results(action),
         }
-        (arms.len() < INSTRUCTIONS).then_some((end, arms))
-    })?;
-    let written = arms.iter().filter_map(|&at| results(&code[at].action));
-    (!changes_stack(code, &arms)).then(|| (end, written.flatten().collect()))
+    }
+
+    /// Whether the callee could itself be an arm, as the helpers of `sin` and `pow` for doubles could.
+    fn only_computes(self, call: &Call) -> bool {
+        let callee = self
+            .function
+            .presets
+            .iter()
+            .find_map(|&preset| match preset {
+                (register, Preset::Constant(address)) if register == call.callee => {
+                    self.program.functions.get(function_at(address)?)
+                }
+                _ => None,
+            });
+        callee.is_some_and(|Function { code, builtin, .. }| {
+            let computes = |it: &Instruction| {
+                matches!(it.action, Action::Control(Control::Return))
+                    || results(&it.action).is_some()
+            };
+            builtin.is_none()
+                && code.len() < INSTRUCTIONS
+                && code.iter().all(computes)
+                && !changes_stack(code, &Vec::from_iter(0..code.len()))
+        })
+    }
 }
 
 /// Whether some arms store to the stack for later code. The slow path of `sinf` only keeps an array
@@ -121,24 +209,6 @@ fn changes_stack(code: &[Instruction], arms: &[usize]) -> bool {
     arms.iter().any(stores) && !arms.iter().any(fills_array)
 }
 
-/// The instructions after a branch, breadth first. It stops before `end`, and after one with an effect.
-fn reachable(
-    code: &[Instruction],
-    branch: usize,
-    end: Option<usize>,
-) -> impl Iterator<Item = usize> {
-    let mut seen: HashSet<_> = end.into_iter().collect();
-    let mut pending: VecDeque<_> = successors(code, branch).collect();
-    let next = move || {
-        let at = std::iter::from_fn(|| pending.pop_front()).find(|&at| seen.insert(at))?;
-        if results(&code[at].action).is_some() {
-            pending.extend(successors(code, at));
-        }
-        Some(at)
-    };
-    std::iter::from_fn(next).take(INSTRUCTIONS)
-}
-
 fn successors(code: &[Instruction], at: usize) -> impl Iterator<Item = usize> + use<> {
     let target = target(&code[at]);
     let falls_through = target.is_none() || code[at].guard.is_some();
@@ -152,7 +222,7 @@ fn target(instruction: &Instruction) -> Option<usize> {
     }
 }
 
-/// The registers that an instruction writes, if an arm may have it.
+/// As [`Arms::results`], for anything but a call.
 fn results(action: &Action) -> Option<Vec<Register>> {
     match action {
         Action::Compute { to, second, .. } => Some(second.iter().chain([to]).copied().collect()),

@@ -37,6 +37,18 @@ impl Executor<'_, '_> {
         })
     }
 
+    /// Whether it was read from an array that shows it to be neither padding nor a union's. Each
+    /// thread's stack has too few structs to show that.
+    pub(super) fn is_missing_element(
+        &mut self,
+        origin: Origin,
+        struct_bytes: usize,
+        lane: usize,
+    ) -> bool {
+        matches!(origin, Origin::Read { address, .. } if Space::of(address) != Space::Local)
+            && !self.is_hole_in_struct(origin, Some(struct_bytes), lane)
+    }
+
     /// That of the static shared variable at an address.
     fn declared_alignment(&self, address: u64) -> Option<usize> {
         let grid = self.grid;

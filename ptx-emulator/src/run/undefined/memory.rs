@@ -191,6 +191,18 @@ impl Executor<'_, '_> {
             {
                 self.report_store(all, (lane, access.line));
             }
+            if store.values.iter().all(has_no_field) {
+                continue;
+            }
+            // Padding would be undefined in every lane that stores this vector.
+            for &from in store.values.iter().filter(|it| has_no_field(it)) {
+                let struct_bytes = site.struct_bytes(access).unwrap_or(access.bytes);
+                if access.lanes & !shadow.lanes(from) != 0
+                    && self.is_missing_element(value(&from).origin, struct_bytes, lane)
+                {
+                    self.report_store(value(&from), (lane, access.line));
+                }
+            }
         }
     }
 

@@ -53,7 +53,12 @@ impl Executor<'_, '_> {
         let results = match *action {
             Action::Compute { to, second, .. } => [Some(to), second],
             Action::Move { to, .. } => [Some(to), None],
-            Action::Branch(_) if self.start_detour(code, path.pc, &unsure, registers) => return,
+            Action::Branch(_) if self.start_detour(path, &unsure, registers) => return,
+            Action::Load(ref load)
+                if unsure.is_empty() && self.looks_up(load, active, registers) =>
+            {
+                return;
+            }
             _ => {
                 if let Some(&(lane, guard)) = unsure.first() {
                     self.report_use(Use::Branch, guard.origin, lane, *line);

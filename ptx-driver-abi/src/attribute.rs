@@ -11,6 +11,7 @@ pub mod device {
     pub const MAX_GRID_DIM_Z: u32 = 7;
     pub const WARP_SIZE: u32 = 10;
     pub const MULTIPROCESSOR_COUNT: u32 = 16;
+    pub const MAX_THREADS_PER_MULTIPROCESSOR: u32 = 39;
     pub const COMPUTE_CAPABILITY_MAJOR: u32 = 75;
     pub const COMPUTE_CAPABILITY_MINOR: u32 = 76;
     pub const CONCURRENT_MANAGED_ACCESS: u32 = 89;

@@ -53,7 +53,7 @@ fn assemble_both(subject: &Subject) -> Result<Vec<Usage>, String> {
         Some((kernel.register_limit_at?, original.unwrap().registers))
     };
     let limits: Vec<_> = subject.rewritten.kernels.iter().filter_map(limit).collect();
-    let limited = limit_registers(subject.rewritten.ptx.as_bytes(), &limits);
+    let limited = limit_registers(subject.rewritten.ptx.as_bytes(), &limits, 2048);
     assemble(str::from_utf8(&limited).unwrap())
 }
 

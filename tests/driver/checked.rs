@@ -10,6 +10,7 @@ embed_ptx! { #[checked] mod k = "../../examples/saxpy/saxpy.ptx"; }
 embed_ptx! { #[checked] #[triton] mod triton = "../triton/small/stores.ptx"; }
 embed_ptx! { mod product = "../triton/kernels/matmul_f32.ptx"; }
 embed_ptx! { #[checked] mod checked_product = "../triton/kernels/matmul_f32.ptx"; }
+embed_ptx! { #[checked] mod lone = "shared_pointer.ptx"; }
 
 const FOUR: LaunchConfig = LaunchConfig::for_elements(4);
 
@@ -112,10 +113,10 @@ fn it_never_starts_before_the_streams_earlier_work_ends() {
 /// The strict driver has ptxas count the registers.
 #[test]
 #[ignore = "needs the CUDA toolkit"]
-fn it_takes_the_registers_of_its_original_unless_an_option_allows_more() {
+fn it_takes_the_registers_of_its_original_unless_told_not_to() {
     Child::strict().run_cleanly(|| {
         let (device, other) = (Device::open(0)?, Device::open(1)?);
-        let unlimited = LoadOptions::new().max_registers(255);
+        let unlimited = LoadOptions::new().keep_occupancy(false);
         checked_product::MODULE.load_with(&other, &unlimited)?;
         for (device, is_limited) in [(&device, true), (&other, false)] {
             let before = product::matmul::KERNEL.attributes(device)?.registers;
@@ -143,4 +144,12 @@ fn a_load_that_fails_after_the_originals_can_be_repeated() {
     });
     let loads = log.all("cuModuleLoadDataEx").len();
     assert_eq!((loads, log.leaks()), (3, "none"));
+}
+
+#[test]
+#[ignore = "needs the CUDA toolkit"]
+fn it_loads_even_if_the_driver_refuses_its_original() {
+    let log = Child::strict().run(|| lone::MODULE.load(&Device::open(0)?));
+    let loads = log.all("cuModuleLoadDataEx").len();
+    assert_eq!((loads, log.all("cuModuleUnload").len()), (2, 1));
 }

@@ -108,7 +108,8 @@ fn measure(file: &Path, options: &Options) -> Result<Report> {
     let limits: Vec<_> = (rewritten.kernels.iter().filter(|_| !options.unlimited))
         .filter_map(|it| Some((it.register_limit_at?, before.get(&it.name)?.usage.registers)))
         .collect();
-    let limited = ptx_checked::limit_registers(rewritten.ptx.as_bytes(), &limits);
+    let limited =
+        ptx_checked::limit_registers(rewritten.ptx.as_bytes(), &limits, occupancy::MAX_THREADS);
     let after = assembler.assemble(str::from_utf8(&limited)?)?;
     let cold_lines = ColdLines::of(&rewritten.ptx)?;
     for routine in &module.routines {

@@ -5,7 +5,8 @@ use ptx_reader::{LaunchBounds, Usage};
 /// The block of a kernel that does not state its own.
 pub const DEFAULT_THREADS: u32 = 256;
 
-const MAX_WARPS: u32 = 64;
+pub const MAX_THREADS: u32 = 2048;
+const MAX_WARPS: u32 = MAX_THREADS / 32;
 const MAX_BLOCKS: u32 = 32;
 const PARTITIONS: u32 = 4;
 const PARTITION_REGISTERS: u32 = 16_384;

@@ -8,7 +8,8 @@ use cpu_time::ProcessTime;
 use crate::Result;
 
 const ROUNDS: usize = 7;
-/// A contender repeats for this long in each round. A few short runs could all meet a busy core.
+/// A contender repeats for this long in each round, and its mean counts. A single short run could
+/// fall between two busy spells of the machine, or into one, where a long run cannot.
 const TURN: Duration = Duration::from_millis(500);
 
 #[derive(Clone, Copy)]
@@ -35,14 +36,19 @@ pub(crate) fn least_times<const N: usize>(contenders: [&dyn Fn() -> Run; N]) -> 
     let mut expected = None;
     for _ in 0..ROUNDS {
         for (index, (run, least)) in contenders.iter().zip(&mut least).enumerate() {
-            let start = Instant::now();
+            let (start, mut times) = (Instant::now(), Vec::new());
             while start.elapsed() < TURN {
                 let (time, result) = run()?;
                 if *expected.get_or_insert_with(|| result.clone()) != result {
                     return Err(format!("contender {index} disagrees with the first").into());
                 }
-                (least.cpu, least.wall) = (least.cpu.min(time.cpu), least.wall.min(time.wall));
+                times.push(time);
             }
+            let mean = |of: fn(&Time) -> Duration| {
+                times.iter().map(of).sum::<Duration>() / times.len() as u32
+            };
+            least.cpu = least.cpu.min(mean(|time| time.cpu));
+            least.wall = least.wall.min(mean(|time| time.wall));
         }
     }
     Ok(least)

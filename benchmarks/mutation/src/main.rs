@@ -58,6 +58,7 @@ fn main() -> Result<()> {
     kernels.retain(|kernel| kernel.name.contains(&only));
 
     let (mut by_kind, mut total) = (BTreeMap::<Kind, Counts>::new(), Counts::default());
+    let mut with_selections = Counts::default();
     let mut modules = BTreeMap::new();
     for kernel in &kernels {
         let in_kernel = |error| format!("{} in {}: {error}", kernel.name, kernel.file);
@@ -81,6 +82,7 @@ fn main() -> Result<()> {
                     .entry(kind)
                     .or_default()
                     .add(verdict, report.is_some());
+                with_selections.add(verdict, report.is_some());
                 if kind != Kind::Selection {
                     total.add(verdict, report.is_some());
                 }
@@ -106,5 +108,6 @@ fn main() -> Result<()> {
     }
     total.print("All of those");
     selections.print(Kind::Selection.description());
+    with_selections.print("All, with those too");
     Ok(())
 }

@@ -13,7 +13,7 @@ pub enum Kind {
     Initialisation,
     Atomic,
     Bound,
-    /// Only a result can tell that this is wrong, so it is counted apart.
+    /// The same change to a comparison that is no bound. The total is given with and without these.
     Selection,
 }
 

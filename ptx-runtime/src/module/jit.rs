@@ -27,6 +27,8 @@ const LOG_CAPACITY: usize = 16 * 1024;
 pub struct LoadOptions {
     settings: Vec<(u32, u32)>,
     linked: Vec<Module>,
+    #[cfg(feature = "checked")]
+    ignores_occupancy: bool,
 }
 
 impl LoadOptions {
@@ -35,8 +37,7 @@ impl LoadOptions {
         Self::default()
     }
 
-    /// Limits the registers of each thread. For a `#[checked]` module, this replaces the limits
-    /// that its kernels would take from their originals.
+    /// Limits the registers of each thread.
     pub fn max_registers(self, count: u32) -> Self {
         self.set(MAX_REGISTERS, count)
     }
@@ -54,6 +55,14 @@ impl LoadOptions {
     /// Generates information for debuggers.
     pub fn debug_info(self, generate: bool) -> Self {
         self.set(GENERATE_DEBUG_INFO, generate.into())
+    }
+
+    /// Whether `#[checked]` kernels are held to the registers of their originals, for which the device
+    /// loads those too. They are, unless another option changes the code.
+    #[cfg(feature = "checked")]
+    pub fn keep_occupancy(mut self, keep: bool) -> Self {
+        self.ignores_occupancy = !keep;
+        self
     }
 
     /// Links in another module, for code that was compiled with `nvcc -rdc=true`.
@@ -76,9 +85,16 @@ impl LoadOptions {
         }
     }
 
+    /// The original is compiled with no options, so it says nothing about code that they change.
     #[cfg(feature = "checked")]
-    fn has(&self, key: u32) -> bool {
-        self.settings.iter().any(|setting| setting.0 == key)
+    fn keeps_occupancy(&self) -> bool {
+        let is_default = |setting: &(u32, u32)| {
+            matches!(
+                setting,
+                (GENERATE_LINE_INFO, _) | (GENERATE_DEBUG_INFO, 0) | (OPTIMIZATION_LEVEL, 4)
+            )
+        };
+        !self.ignores_occupancy && self.settings.iter().all(is_default)
     }
 
     fn set(mut self, key: u32, value: u32) -> Self {
@@ -132,8 +148,8 @@ pub(super) fn load(context: &Context, image: Image<'_>, options: &LoadOptions) -
     let text = None;
     #[cfg(feature = "checked")]
     let text = match image.original {
-        Some(original) if !options.has(MAX_REGISTERS) => {
-            Some(original.limit_registers(context, image.as_bytes())?)
+        Some(original) if options.keeps_occupancy() => {
+            original.limit_registers(context, image.as_bytes())?
         }
         _ => text,
     };

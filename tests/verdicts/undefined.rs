@@ -39,6 +39,7 @@ const VALUES: &[Twins] = &[
     ("counted_by_a_call", 1, 32, 6, "decides a branch"),
     ("tail_of_a_vector", 1, 32, 3, "at offset 408 of"),
     ("half_of_a_pair", 1, 64, 2, STORED),
+    ("half_of_every_pair", 1, 64, 2, STORED),
     ("index_of_maximum", 1, 32, 3, "a shuffle from lane"),
     ("optional_index", 1, 32, 31, "decides a branch"),
     ("nearest", 1, 32, 15, "decides a branch"),

@@ -180,6 +180,13 @@ TWINS(half_of_a_pair) {
   ((int2*)b)[T] = make_int2(a[T + 2], s[63 - T]);
 }
 
+TWINS(half_of_every_pair) {
+  __shared__ int s[64];
+  if (a[T] >= 64 * faulty) s[T] = a[T];
+  __syncthreads();
+  ((int2*)b)[T] = make_int2(a[T + 2], s[63 - T]);
+}
+
 // The upper lanes compare what they have read from absent ones.
 TWINS(index_of_maximum) {
   if (T >= 8) return;

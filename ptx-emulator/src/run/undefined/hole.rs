@@ -27,8 +27,7 @@ impl Executor<'_, '_> {
         let Origin::Read { address, .. } = origin else {
             return false;
         };
-        // A speculative worker has only part of global memory. Its report makes the grid run in order.
-        if Space::of(address) == Space::Global && self.worker.speculation.is_some() {
+        if self.is_partly_copied(address) {
             return false;
         }
         let alignment = self.declared_alignment(address);
@@ -37,16 +36,29 @@ impl Executor<'_, '_> {
         })
     }
 
-    /// Whether it was read from an array that shows it to be neither padding nor a union's. Each
-    /// thread's stack has too few structs to show that.
+    /// Whether one element of a vector is neither padding nor a union's. Padding lies beside a field, and
+    /// no other lane has a value there.
     pub(super) fn is_missing_element(
         &mut self,
         origin: Origin,
+        others_have_it: bool,
         struct_bytes: usize,
         lane: usize,
     ) -> bool {
-        matches!(origin, Origin::Read { address, .. } if Space::of(address) != Space::Local)
-            && !self.is_hole_in_struct(origin, Some(struct_bytes), lane)
+        let Origin::Read { address, .. } = origin else {
+            return false;
+        };
+        let is_alone = |it: Surroundings<'_>| it.others(1, ROW_BYTES).all(|at| it.is_undefined(at));
+        // A thread's stack has too few structs to tell.
+        Space::of(address) != Space::Local
+            && (self.is_partly_copied(address)
+                || self.surroundings(address, lane).is_some_and(is_alone)
+                || others_have_it && !self.is_hole_in_struct(origin, Some(struct_bytes), lane))
+    }
+
+    /// A speculative worker has only part of global memory. Its report makes the grid run in order.
+    fn is_partly_copied(&self, address: u64) -> bool {
+        Space::of(address) == Space::Global && self.worker.speculation.is_some()
     }
 
     /// That of the static shared variable at an address.

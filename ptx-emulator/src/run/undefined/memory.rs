@@ -194,13 +194,11 @@ impl Executor<'_, '_> {
             if store.values.iter().all(has_no_field) {
                 continue;
             }
-            // Padding would be undefined in every lane that stores this vector.
-            for &from in store.values.iter().filter(|it| has_no_field(it)) {
+            for from in store.values.iter().filter(|it| has_no_field(it)) {
                 let struct_bytes = site.struct_bytes(access).unwrap_or(access.bytes);
-                if access.lanes & !shadow.lanes(from) != 0
-                    && self.is_missing_element(value(&from).origin, struct_bytes, lane)
-                {
-                    self.report_store(value(&from), (lane, access.line));
+                let others_have_it = access.lanes & !shadow.lanes(*from) != 0;
+                if self.is_missing_element(value(from).origin, others_have_it, struct_bytes, lane) {
+                    self.report_store(value(from), (lane, access.line));
                 }
             }
         }

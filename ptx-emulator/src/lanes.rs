@@ -89,21 +89,6 @@ pub(crate) fn followed<T: Copy + Into<u64>>(values: &[T; 32], step: u64) -> Mask
     )
 }
 
-/// Whether each lane's address is `offset(lane)` after one that they share.
-#[inline(always)]
-pub(crate) fn lie_at<const N: usize>(
-    addresses: &[u64; N],
-    offset: impl Fn(usize) -> usize,
-) -> bool {
-    // Comparing each with the first would leave N - 1 lanes, which vectorise badly.
-    let (mut any, mut all) = (0, u64::MAX);
-    for (lane, address) in addresses.iter().enumerate() {
-        let shared = address.wrapping_sub(offset(lane) as u64);
-        (any, all) = (any | shared, all & shared);
-    }
-    any == all
-}
-
 /// The low `bytes` bytes of `value`, widened to 64 bits.
 #[inline(always)]
 pub(crate) fn extend(value: u64, bytes: usize, signed: bool) -> u64 {

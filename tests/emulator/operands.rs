@@ -166,3 +166,36 @@ fn a_warp_reduces_floats() -> Result<()> {
     }
     Ok(())
 }
+
+#[test]
+fn a_copy_of_an_argument_holds_it_only_where_the_move_has_run() {
+    let poison = ptx_runtime::emulator::POISON as u32;
+    let store = "mad.wide.u32 %a, %r0, 4, %data; st.u32 [%a], %r1;";
+    for (body, expected) in [
+        (
+            "setp.eq.u32 %p, %r0, 0; @%p bra past; mov.u32 %r1, %n; past:",
+            [poison, 9],
+        ),
+        ("setp.eq.u32 %p, %r0, 0; @%p mov.u32 %r1, %n;", [9, poison]),
+        (
+            "bra copy; trap; copy: mov.u32 %r2, %n; add.u32 %r1, %r2, %r0;",
+            [9, 10],
+        ),
+        (
+            "mov.u32 %r3, 0; again: add.u32 %r1, %r2, %r0; mov.u32 %r2, %n;
+            add.u32 %r3, %r3, 1; setp.lt.u32 %p, %r3, 2; @%p bra again;",
+            [9, 10],
+        ),
+    ] {
+        let module = recent_snippet("", &format!("{body} {store}"));
+        let data = run(
+            &emulator(),
+            &module,
+            "test",
+            LaunchConfig::new(1, 2),
+            &[0; 2],
+            9,
+        );
+        assert_eq!(data.unwrap(), expected, "{body}");
+    }
+}

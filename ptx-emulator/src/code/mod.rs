@@ -209,6 +209,17 @@ pub(crate) enum Action {
     Control(Control),
 }
 
+impl Action {
+    /// The instructions that it may branch to.
+    pub(crate) fn targets_mut(&mut self) -> &mut [usize] {
+        match self {
+            Self::Branch(target) => std::slice::from_mut(target),
+            Self::BranchTable { targets, .. } => targets,
+            _ => &mut [],
+        }
+    }
+}
+
 /// An instruction that leaves its function or waits for other threads.
 #[derive(Debug)]
 pub(crate) enum Control {

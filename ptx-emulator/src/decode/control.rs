@@ -61,12 +61,7 @@ impl Decoder<'_, '_, '_> {
     /// Replaces each branch's labels with their positions in the code.
     pub(super) fn resolve_labels(&mut self) {
         for instruction in &mut self.function.code {
-            let targets = match &mut instruction.action {
-                Action::Branch(target) => std::slice::from_mut(target),
-                Action::BranchTable { targets, .. } => targets,
-                _ => continue,
-            };
-            for target in targets {
+            for target in instruction.action.targets_mut() {
                 *target = self.labels[target];
             }
         }

@@ -10,7 +10,7 @@
 //! - [`usage`] and [`spare`] find the loads whose values may be dropped, [`guess`] those that a swap
 //!   checks, and [`volatile`] the accesses that are no flags. [`dependence`] serves two of them.
 //! - [`flow`] finds the computations that only move bits.
-//! - [`reuse`] then lets short-lived registers share storage.
+//! - [`forward`] then drops copies of presets, and [`reuse`] lets short-lived registers share storage.
 
 mod asynchronous;
 mod atomic;
@@ -20,6 +20,7 @@ mod data;
 mod dependence;
 mod field;
 mod flow;
+mod forward;
 mod guess;
 mod initializer;
 mod instruction;
@@ -213,6 +214,7 @@ impl Decoder<'_, '_, '_> {
             spare::drop_spare_loads(&mut self.function, &self.gates, &mentions);
             volatile::mark_data(&mut self.function, &self.gates, &mentions);
         }
+        forward::forward_presets(&mut self.function);
         reuse::share_registers(&mut self.function);
         (self.function.presets).sort_by_key(|(_, preset)| !preset.differs_by_cluster());
         self.function

@@ -9,13 +9,13 @@ use crate::lanes::Register;
 
 /// A register's live range.
 #[derive(Clone, Copy, Default)]
-struct LiveRange {
+pub(super) struct LiveRange {
     /// The instruction that mentions it last.
     end: usize,
     /// The extended basic block that mentions it first, counted from 1.
     block: usize,
     /// Its first mention overwrites it and dominates the others, so it is dead outside the range.
-    is_short: bool,
+    pub(super) is_short: bool,
 }
 
 pub(super) fn share_registers(function: &mut Function) {
@@ -55,17 +55,15 @@ pub(super) fn share_registers(function: &mut Function) {
     function.maybe_unwritten = long_lived.filter(|it| !is_preset[it.0 as usize]).collect();
 }
 
-fn live_ranges(function: &mut Function) -> Vec<LiveRange> {
+pub(super) fn live_ranges(function: &mut Function) -> Vec<LiveRange> {
     let mut is_entry = vec![false; function.code.len()];
     is_entry[function.entry] = true;
-    for instruction in &function.code {
-        match &instruction.action {
-            Action::Branch(target) => is_entry[*target] = true,
-            Action::BranchTable { targets, .. } => {
-                targets.iter().for_each(|&target| is_entry[target] = true)
-            }
-            _ => {}
-        }
+    for target in function
+        .code
+        .iter_mut()
+        .flat_map(|it| it.action.targets_mut())
+    {
+        is_entry[*target] = true;
     }
     let (mut ranges, mut block) = (vec![LiveRange::default(); function.registers], 1);
     for (at, instruction) in function.code.iter_mut().enumerate() {
@@ -84,7 +82,7 @@ fn live_ranges(function: &mut Function) -> Vec<LiveRange> {
 }
 
 /// The registers that are used from outside the function's code.
-fn interface(function: &mut Function) -> impl Iterator<Item = &mut Register> {
+pub(super) fn interface(function: &mut Function) -> impl Iterator<Item = &mut Register> {
     let presets = function.presets.iter_mut().map(|(register, _)| register);
     presets
         .chain(&mut function.params)

@@ -98,12 +98,20 @@ impl WarpAccess {
     #[inline(always)]
     pub(super) fn has_stride(&self, bytes: usize) -> bool {
         let (addresses, shift) = (&self.addresses, bytes.trailing_zeros());
+        let first = addresses[0];
+        let error = move |lane: usize| addresses[lane].wrapping_sub((lane as u64) << shift) ^ first;
         // The last lane alone rules out most other patterns.
-        addresses[31].wrapping_sub(addresses[0]) == 31 << shift
+        error(31) == 0
             && vectorized(
                 #[inline(always)]
-                move || lanes::lie_at(addresses, |lane| lane << shift),
-            )
+                move || {
+                    let mut errors = 0;
+                    for lane in 0..32 {
+                        errors |= error(lane);
+                    }
+                    errors
+                },
+            ) == 0
     }
 
     pub(super) fn is_aligned(&self, lane: usize) -> bool {

@@ -116,49 +116,14 @@ fn load_element<const BYTES: usize>(
     batch: Mask,
     to: &mut Lanes,
 ) -> Mask {
-    let addresses = &access.addresses;
-    // The last lane of a half rules out most other patterns.
-    let span = addresses[15].wrapping_sub(addresses[0]);
-    if batch == Mask::MAX && (span == 0 || span == 15 * BYTES as u64) {
-        let loaded = vectorized(
-            #[inline(always)]
-            || coalesce::<BYTES>(start, bytes, addresses, to),
-        );
-        if loaded.is_some() {
-            return batch;
-        }
-    }
     let units = Units::<BYTES>::new(start, access);
     let (memory, _) = bytes[units.skipped..].as_chunks();
+    if batch == Mask::MAX && (units.coalesce::<1>(memory, to) || units.coalesce::<16>(memory, to)) {
+        return batch;
+    }
     units.read(memory, batch, |lane, unit| {
         to[lane] = lanes::from_bytes(&unit)
     })
-}
-
-/// Loads for a whole warp, if each half of it reads one element or 16 in a row. Most loads do, since
-/// GPUs reward it. If this fails, it may have loaded the first half.
-#[inline(always)]
-fn coalesce<const BYTES: usize>(
-    start: u64,
-    bytes: &[u8],
-    addresses: &Lanes,
-    to: &mut Lanes,
-) -> Option<()> {
-    let (addresses, to) = (addresses.as_chunks::<16>().0, to.as_chunks_mut::<16>().0);
-    for (addresses, to) in addresses.iter().zip(to) {
-        let first = Some(addresses[0]).filter(|it| it.is_multiple_of(BYTES as u64))?;
-        let offset = usize::try_from(first.wrapping_sub(start)).ok()?;
-        let (elements, _) = bytes.get(offset..)?.as_chunks::<BYTES>();
-        if first == addresses[1] {
-            let element = (elements.first()).filter(|_| lanes::lie_at(addresses, |_| 0))?;
-            *to = [lanes::from_bytes(element); 16];
-        } else {
-            let row = elements.first_chunk::<16>();
-            let row = row.filter(|_| lanes::lie_at(addresses, |lane| lane * BYTES))?;
-            (0..16).for_each(|lane| to[lane] = lanes::from_bytes(&row[lane]));
-        }
-    }
-    Some(())
 }
 
 #[inline(never)]
@@ -200,6 +165,43 @@ impl<'a, const BYTES: usize> Units<'a, BYTES> {
         let offset = self.access.addresses[lane].wrapping_sub(self.origin);
         // Rotating makes a misaligned offset huge, so that the bounds check catches that too.
         usize::try_from(offset.rotate_right(BYTES.ilog2())).unwrap_or(usize::MAX)
+    }
+
+    /// Loads for a whole warp if each half of it reads `COUNT` units in a row, and tells whether it
+    /// does. Most loads read one or 16 so, since GPUs reward it. After any other, `to` holds anything.
+    #[inline(always)]
+    fn coalesce<const COUNT: usize>(&self, memory: &[[u8; BYTES]], to: &mut Lanes) -> bool {
+        let addresses = &self.access.addresses;
+        let offset = |lane: usize| (lane % COUNT * BYTES) as u64;
+        // The last lane of a half rules out most other patterns.
+        if addresses[15].wrapping_sub(addresses[0]) != offset(15) {
+            return false;
+        }
+        let half = |lane| {
+            let units = memory.get(self.index(lane)..)?.first_chunk::<COUNT>()?;
+            Some((addresses[lane], units))
+        };
+        let (Some(low), Some(high)) = (half(0), half(16)) else {
+            return false;
+        };
+        // Tested outside, or the optimiser would turn the loop into 32 comparisons.
+        let errors = vectorized(
+            #[inline(always)]
+            move || {
+                let mut errors = 0;
+                for (start, (first, units)) in [(0, low), (16, high)] {
+                    for lane in 0..16 {
+                        errors |= addresses[start + lane].wrapping_sub(offset(lane)) ^ first;
+                    }
+                    let units = *units;
+                    for lane in 0..16 {
+                        to[start + lane] = lanes::from_bytes(&units[lane % COUNT]);
+                    }
+                }
+                errors
+            },
+        );
+        errors == 0
     }
 
     /// The index of the first unit, if a whole warp accesses 32 in a row.

@@ -79,7 +79,7 @@ fn chain<T: Copy, const BYTES: usize>(
         let (time, ()) = timed(|| (0..steps).for_each(|_| native(black_box(&mut values))));
         Ok((time, to_bytes(&values, encode)))
     };
-    Ok(least_times([&|| job.run(on_threads(1)), &on_host])?.map(|time| time.cpu))
+    least_times([&|| job.run(on_threads(1)), &on_host])
 }
 
 fn multiply_add(values: &mut [f32]) {

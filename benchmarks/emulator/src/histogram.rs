@@ -52,8 +52,8 @@ pub(crate) fn compare() -> Result {
     {
         print_row(
             name,
-            time.cpu,
-            time.cpu.div_duration_f64(times[1].cpu),
+            time,
+            time.div_duration_f64(times[1]),
             "times as long as with no checks",
         );
     }

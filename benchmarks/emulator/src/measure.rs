@@ -7,12 +7,12 @@ use cpu_time::ProcessTime;
 
 use crate::Result;
 
-const ROUNDS: usize = 7;
+const ROUNDS: usize = 15;
 /// A contender repeats for this long in each round, and its mean counts. A single short run could
 /// fall between two busy spells of the machine, or into one, where a long run cannot.
-const TURN: Duration = Duration::from_millis(500);
+const TURN: Duration = Duration::from_millis(200);
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub(crate) struct Time {
     /// Of all threads. Unlike `wall`, it hardly depends on what else the machine does.
     pub(crate) cpu: Duration,
@@ -29,29 +29,43 @@ pub(crate) fn timed<T>(work: impl FnOnce() -> T) -> (Time, T) {
     (Time { cpu, wall }, result)
 }
 
-/// The least times of each contender. All must give the same result.
-pub(crate) fn least_times<const N: usize>(contenders: [&dyn Fn() -> Run; N]) -> Result<[Time; N]> {
-    let (cpu, wall) = (Duration::MAX, Duration::MAX);
-    let mut least = [Time { cpu, wall }; N];
+/// The time of each contender in each round. All must give the same result.
+pub(crate) fn rounds<const N: usize>(contenders: [&dyn Fn() -> Run; N]) -> Result<Vec<[Time; N]>> {
+    let mut rounds = vec![[Time::default(); N]; ROUNDS];
     let mut expected = None;
-    for _ in 0..ROUNDS {
-        for (index, (run, least)) in contenders.iter().zip(&mut least).enumerate() {
-            let (start, mut times) = (Instant::now(), Vec::new());
+    for round in &mut rounds {
+        for (index, (run, mean)) in contenders.iter().zip(round).enumerate() {
+            let (start, mut runs) = (Instant::now(), 0);
             while start.elapsed() < TURN {
                 let (time, result) = run()?;
                 if *expected.get_or_insert_with(|| result.clone()) != result {
                     return Err(format!("contender {index} disagrees with the first").into());
                 }
-                times.push(time);
+                (mean.cpu, mean.wall, runs) =
+                    (mean.cpu + time.cpu, mean.wall + time.wall, runs + 1);
             }
-            let mean = |of: fn(&Time) -> Duration| {
-                times.iter().map(of).sum::<Duration>() / times.len() as u32
-            };
-            least.cpu = least.cpu.min(mean(|time| time.cpu));
-            least.wall = least.wall.min(mean(|time| time.wall));
+            (mean.cpu, mean.wall) = (mean.cpu / runs, mean.wall / runs);
         }
     }
-    Ok(least)
+    Ok(rounds)
+}
+
+/// The least CPU time of each contender, for work on one core.
+pub(crate) fn least_times<const N: usize>(
+    contenders: [&dyn Fn() -> Run; N],
+) -> Result<[Duration; N]> {
+    let rounds = rounds(contenders)?;
+    let least = |index: usize| rounds.iter().map(|round| round[index].cpu).min();
+    Ok(std::array::from_fn(|index| {
+        least(index).unwrap_or_default()
+    }))
+}
+
+/// The median of a figure of each round. Least times would favour what needs only one free core.
+pub(crate) fn median<R, T: Copy + PartialOrd>(rounds: &[R], figure: impl Fn(&R) -> T) -> T {
+    let mut figures: Vec<_> = rounds.iter().map(figure).collect();
+    figures.sort_by(|a, b| a.partial_cmp(b).expect("no figure is NaN"));
+    figures[figures.len() / 2]
 }
 
 /// Prints a line of a table whose `remark` explains a ratio.

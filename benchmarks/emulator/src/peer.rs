@@ -6,7 +6,7 @@ use ptoxide::{Context, LaunchParams};
 
 use crate::Result;
 use crate::job::{Argument, Job, on_threads};
-use crate::measure::{Run, least_times, print_row, timed, to_bytes};
+use crate::measure::{Run, median, print_row, rounds, timed, to_bytes};
 
 const PTX: &str = include_str!("kernels.ptx");
 
@@ -125,7 +125,7 @@ impl Case {
 
 pub(crate) fn compare() -> Result {
     for case in [Case::vector_add(1 << 20), Case::matrix_product(192)] {
-        let times = least_times([
+        let rounds = rounds([
             &|| case.on_host(1),
             &|| case.on_ptoxide(),
             &|| case.on_emulator(1),
@@ -138,11 +138,13 @@ pub(crate) fn compare() -> Result {
             "all checks, one core",
             "all checks, two cores",
         ];
-        for (name, time) in names.into_iter().zip(times) {
+        for (index, name) in names.into_iter().enumerate() {
             print_row(
                 name,
-                time.wall,
-                times[1].wall.div_duration_f64(time.wall),
+                median(&rounds, |times| times[index].wall),
+                median(&rounds, |times| {
+                    times[1].wall.div_duration_f64(times[index].wall)
+                }),
                 "times as fast as ptoxide",
             );
         }
@@ -152,22 +154,29 @@ pub(crate) fn compare() -> Result {
 
 pub(crate) fn compare_cores() -> Result {
     for case in [Case::vector_add(1 << 22), Case::matrix_product(384)] {
-        let times = least_times([
+        let rounds = rounds([
             &|| case.on_host(1),
             &|| case.on_host(2),
             &|| case.on_emulator(1),
             &|| case.on_emulator(2),
         ])?;
         println!("{}, n = {}, wall time on two cores", case.kernel, case.n);
-        for (name, [one, two]) in ["native loop", "all checks"]
-            .into_iter()
-            .zip(times.as_chunks().0)
-        {
+        for (name, one, two) in [("native loop", 0, 1), ("all checks", 2, 3)] {
             let remark = format!(
                 "times as fast as on one, in {:.2} times the CPU time",
-                two.cpu.div_duration_f64(one.cpu)
+                median(&rounds, |times| times[two]
+                    .cpu
+                    .div_duration_f64(times[one].cpu))
             );
-            print_row(name, two.wall, one.wall.div_duration_f64(two.wall), &remark);
+            let speed = median(&rounds, |times| {
+                times[one].wall.div_duration_f64(times[two].wall)
+            });
+            print_row(
+                name,
+                median(&rounds, |times| times[two].wall),
+                speed,
+                &remark,
+            );
         }
     }
     Ok(())

@@ -92,8 +92,8 @@ pub(crate) fn compare() -> Result {
     for (name, time) in names.zip(times) {
         print_row(
             name,
-            time.cpu,
-            time.cpu.div_duration_f64(times[0].cpu),
+            time,
+            time.div_duration_f64(times[0]),
             "times as long as the native loop",
         );
     }

@@ -96,11 +96,11 @@ fn try_in_parallel(grid: &Grid<'_>, global: &mut GlobalState, threads: u64) -> O
             continue;
         }
         outcome.copies.sort_by_key(|copy| copy.start);
-        let allocations = outcome.copies.chunk_by(|a, b| a.start == b.start);
-        if attempt.is_abandoned() || allocations.clone().any(PagedCopy::conflict) {
+        let allocations = || outcome.copies.chunk_by(|a, b| a.start == b.start);
+        if attempt.is_abandoned() || allocations().any(PagedCopy::conflict) {
             break;
         }
-        allocations.for_each(|copies| commit(copies, &mut global.memory, threads));
+        allocations().for_each(|copies| commit(copies, &mut global.memory, threads));
         return Some(outcome.steps);
     }
     None

@@ -2,8 +2,6 @@
 
 use std::fmt;
 
-#[cfg(feature = "checked")]
-use super::original::Original;
 use crate::version::Version;
 
 /// How a module is stored.
@@ -30,6 +28,15 @@ pub struct Image<'a> {
     target: &'a str,
     #[cfg(feature = "checked")]
     pub(super) original: Option<Original>,
+}
+
+/// What `#[checked]` has rewritten. It is loaded only to count its kernels' registers.
+#[cfg(feature = "checked")]
+#[derive(Clone, Copy)]
+pub(super) struct Original {
+    pub(super) image: &'static Image<'static>,
+    /// Each checked kernel's symbol, and where its limit goes in the rewritten text.
+    pub(super) kernels: &'static [(&'static str, usize)],
 }
 
 impl<'a> Image<'a> {

@@ -87,7 +87,7 @@ impl LoadOptions {
 
     /// The original is compiled with no options, so it says nothing about code that they change.
     #[cfg(feature = "checked")]
-    fn keeps_occupancy(&self) -> bool {
+    pub(super) fn keeps_occupancy(&self) -> bool {
         let is_default = |setting: &(u32, u32)| {
             matches!(
                 setting,
@@ -144,20 +144,20 @@ pub(super) struct Loaded {
     _text: Option<Vec<u8>>,
 }
 
-pub(super) fn load(context: &Context, image: Image<'_>, options: &LoadOptions) -> Result<Loaded> {
-    let text = None;
-    #[cfg(feature = "checked")]
-    let text = match image.original {
-        Some(original) if options.keeps_occupancy() => {
-            original.limit_registers(context, image.as_bytes())?
-        }
-        _ => text,
-    };
+/// # Safety
+///
+/// `text` takes the place of the image's bytes, and must be as valid.
+pub(super) unsafe fn load(
+    context: &Context,
+    image: Image<'_>,
+    text: Option<Vec<u8>>,
+    options: &LoadOptions,
+) -> Result<Loaded> {
     let mut arguments = Arguments::new(options);
     let mut blamed = image;
     let loaded = if options.linked.is_empty() {
         let start = text.as_deref().unwrap_or(image.as_bytes()).as_ptr().cast();
-        // SAFETY: an `Image` is valid, with limits or without. Both are kept until the module is unloaded.
+        // SAFETY: an `Image` is valid, and so is `text`. Both are kept until the module is unloaded.
         unsafe { load_data(context, start, arguments.as_raw()) }
     } else {
         link(context, &mut blamed, &options.linked, &mut arguments)

@@ -47,7 +47,7 @@ impl Module {
         let mut loaded_here = false;
         self.entry(context).loaded.get_or_try_init(&mut || {
             loaded_here = true;
-            jit::load(context, self.image(), options)
+            self.compile(context, options)
         })?;
         if !loaded_here {
             bail!(
@@ -91,12 +91,55 @@ impl Module {
     }
 
     fn handle(&self, context: &Context) -> Result<CUmodule> {
-        let mut load = || jit::load(context, self.image(), &LoadOptions::new());
+        let mut load = || self.compile(context, &LoadOptions::new());
         Ok(self
             .entry(context)
             .loaded
             .get_or_try_init(&mut load)?
             .handle)
+    }
+
+    fn compile(&self, context: &Context, options: &LoadOptions) -> Result<Loaded> {
+        #[cfg(feature = "checked")]
+        let text = self.with_register_limits(context, options)?;
+        #[cfg(not(feature = "checked"))]
+        let text = None;
+        // SAFETY: the text is the image's, but for directives in places that the rewriter chose.
+        unsafe { jit::load(context, self.image(), text, options) }
+    }
+
+    /// A checked module's text with each kernel held to its original's registers, which only the driver
+    /// can count. The original stays loaded, since unloading could wait for the device or spoil a capture.
+    #[cfg(feature = "checked")]
+    fn with_register_limits(
+        &self,
+        context: &Context,
+        options: &LoadOptions,
+    ) -> Result<Option<Vec<u8>>> {
+        use crate::driver::attribute::device::MAX_THREADS_PER_MULTIPROCESSOR;
+        let (image, driver) = (self.image(), context.driver);
+        let is_wanted = options.keeps_occupancy() && !driver.is_emulated;
+        let Some(original) = image.original.filter(|_| is_wanted) else {
+            return Ok(None);
+        };
+        let module = Self::new(original.image);
+        let registers = |&(symbol, at)| {
+            // SAFETY: the module is static, so its functions live as long as the context.
+            let function = unsafe { &*module.function(context, symbol)? };
+            Ok((at, function.attributes(context)?.registers))
+        };
+        let kernels: Result<Vec<_>> = original.kernels.iter().map(registers).collect();
+        let kernels = match kernels {
+            // The rewriter drops some things that a driver refuses, such as `.ptr.shared`.
+            Err(error) if error.kind() == ErrorKind::Module => return Ok(None),
+            kernels => kernels?,
+        };
+        let threads = driver.device_attribute(context.device, MAX_THREADS_PER_MULTIPROCESSOR)?;
+        Ok(Some(ptx_checked::limit_registers(
+            image.as_bytes(),
+            &kernels,
+            threads,
+        )))
     }
 
     /// The result is valid while both the context and the module are alive.

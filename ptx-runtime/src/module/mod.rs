@@ -11,8 +11,6 @@ mod image;
 mod jit;
 mod kernel;
 mod loaded;
-#[cfg(feature = "checked")]
-mod original;
 #[cfg(feature = "reader")]
 mod owned;
 #[cfg(feature = "reader")]

@@ -10,7 +10,7 @@ embed_ptx! { #[checked] mod k = "../../examples/saxpy/saxpy.ptx"; }
 embed_ptx! { #[checked] #[triton] mod triton = "../triton/small/stores.ptx"; }
 embed_ptx! { mod product = "../triton/kernels/matmul_f32.ptx"; }
 embed_ptx! { #[checked] mod checked_product = "../triton/kernels/matmul_f32.ptx"; }
-embed_ptx! { #[checked] mod lone = "shared_pointer.ptx"; }
+embed_ptx! { #[checked] mod lone = "../hardware/kernels/shared_pointer_parameter.ptx"; }
 
 const FOUR: LaunchConfig = LaunchConfig::for_elements(4);
 

@@ -47,10 +47,7 @@ impl Executor<'_, '_> {
         let Some((end, written)) = (Arms { program, function }).selection(path.pc) else {
             return false;
         };
-        for &(lane, Undefined { origin, .. }) in unsure {
-            let value = Undefined::computed(u64::MAX, origin);
-            (written.iter()).for_each(|&to| registers.undefined.set(to, lane, value));
-        }
+        (written.into_iter()).for_each(|to| select(registers, to, unsure));
         self.warp.detours.push(Detour {
             lanes: unsure.iter().fold(0, |lanes, (lane, _)| lanes | 1 << lane),
             end: (path.depth, end),
@@ -77,11 +74,7 @@ impl Executor<'_, '_> {
         }
         for &to in &load.values {
             registers.undefined.define(to, lanes);
-            for &(lane, Undefined { origin, .. }) in &unsure {
-                registers
-                    .undefined
-                    .set(to, lane, Undefined::computed(u64::MAX, origin));
-            }
+            select(registers, to, &unsure);
         }
         true
     }
@@ -110,6 +103,14 @@ impl Executor<'_, '_> {
             self.report_use(Use::Branch, origin, lane, line);
         }
         inside
+    }
+}
+
+/// Makes a register undefined in the lanes where an undefined value has chosen it.
+pub(super) fn select(registers: &mut Registers, to: Register, unsure: &[(usize, Undefined)]) {
+    for &(lane, Undefined { origin, .. }) in unsure {
+        let value = Undefined::computed(u64::MAX, origin);
+        registers.undefined.set(to, lane, value);
     }
 }
 

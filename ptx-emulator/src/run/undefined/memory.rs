@@ -169,7 +169,7 @@ impl Executor<'_, '_> {
             .values
             .iter()
             .fold(0, |all, &it| all | shadow.lanes(it));
-        let mut is_padding = None;
+        let (mut is_padding, mut struct_bytes) = (None, None);
         for lane in lanes::each(access.lanes & undefined) {
             let value = |&from: &Register| shadow.get(from, lane).field(0, bytes);
             if Space::of(access.addresses[lane]) != Space::Global {
@@ -184,21 +184,28 @@ impl Executor<'_, '_> {
                 bits & 1 == 1 && registers[*from][lane] & !bits & low_bytes(bytes) == 0
             };
             let all = (store.values.iter().map(value)).fold(Undefined::default(), Undefined::union);
-            if all.computed != 0
-                || store.values.iter().all(has_no_field)
-                    && !*is_padding.get_or_insert_with(|| site.may_be_padding(access, registers))
-                    && !self.is_hole_in_struct(all.origin, site.struct_bytes(access), lane)
-            {
-                self.report_store(all, (lane, access.line));
-            }
-            if store.values.iter().all(has_no_field) {
-                continue;
-            }
-            for from in store.values.iter().filter(|it| has_no_field(it)) {
-                let struct_bytes = site.struct_bytes(access).unwrap_or(access.bytes);
-                let others_have_it = access.lanes & !shadow.lanes(*from) != 0;
-                if self.is_missing_element(value(from).origin, others_have_it, struct_bytes, lane) {
-                    self.report_store(value(from), (lane, access.line));
+            let struct_bytes = *struct_bytes.get_or_insert_with(|| site.struct_bytes(access));
+            let issuer = (lane, access.line);
+            if all.computed != 0 {
+                self.report_store(all, issuer);
+            } else if store.values.iter().all(has_no_field) {
+                if !*is_padding.get_or_insert_with(|| site.may_be_padding(access, registers))
+                    && !self.is_hole_in_struct(all.origin, struct_bytes, lane)
+                {
+                    self.report_store(all, issuer);
+                }
+            } else {
+                let struct_bytes = struct_bytes.unwrap_or(access.bytes);
+                for from in store.values.iter().filter(|it| has_no_field(it)) {
+                    let others_have_it = access.lanes & !shadow.lanes(*from) != 0;
+                    if self.is_missing_element(
+                        value(from).origin,
+                        others_have_it,
+                        struct_bytes,
+                        lane,
+                    ) {
+                        self.report_store(value(from), issuer);
+                    }
                 }
             }
         }

@@ -68,11 +68,8 @@ impl Executor<'_, '_> {
         };
         compute::track(action, active, registers);
         // A guard on a computation only selects between two values.
-        for (lane, guard) in unsure {
-            for to in results.into_iter().flatten() {
-                let value = Undefined::computed(u64::MAX, guard.origin);
-                registers.undefined.set(to, lane, value);
-            }
+        for to in results.into_iter().flatten() {
+            detour::select(registers, to, &unsure);
         }
     }
 

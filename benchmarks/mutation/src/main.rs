@@ -34,6 +34,12 @@ impl Counts {
         *made += 1;
     }
 
+    fn merge(&mut self, other: &Self) {
+        for (cell, (reported, made)) in self.0.iter_mut().zip(other.0) {
+            *cell = (cell.0 + reported, cell.1 + made);
+        }
+    }
+
     fn print(&self, name: &str) {
         let made: u32 = self.0.iter().map(|(_, made)| made).sum();
         let cells = self
@@ -57,8 +63,7 @@ fn main() -> Result<()> {
     let mut kernels = kernels::listed(list)?;
     kernels.retain(|kernel| kernel.name.contains(&only));
 
-    let (mut by_kind, mut total) = (BTreeMap::<Kind, Counts>::new(), Counts::default());
-    let mut with_selections = Counts::default();
+    let mut by_kind = BTreeMap::<Kind, Counts>::new();
     let mut modules = BTreeMap::new();
     for kernel in &kernels {
         let in_kernel = |error| format!("{} in {}: {error}", kernel.name, kernel.file);
@@ -82,10 +87,6 @@ fn main() -> Result<()> {
                     .entry(kind)
                     .or_default()
                     .add(verdict, report.is_some());
-                with_selections.add(verdict, report.is_some());
-                if kind != Kind::Selection {
-                    total.add(verdict, report.is_some());
-                }
                 if lists_mutants && report.is_some() == (verdict == Verdict::Unchanged) {
                     let (line, code) = (mutant.target.line, program.text(mutant.target));
                     let report = report.map_or("silent".into(), |it| format!("{:?}", it.kind));
@@ -103,11 +104,14 @@ fn main() -> Result<()> {
         "| Mutation | Made | Shown wrong | Presumed wrong | Result unchanged |\n|---|---|---|---|---|"
     );
     let selections = by_kind.remove(&Kind::Selection).unwrap_or_default();
+    let mut total = Counts::default();
     for (kind, counts) in &by_kind {
         counts.print(kind.description());
+        total.merge(counts);
     }
     total.print("All of those");
     selections.print(Kind::Selection.description());
-    with_selections.print("All, with those too");
+    total.merge(&selections);
+    total.print("All, with those too");
     Ok(())
 }
